@@ -1,0 +1,97 @@
+#pragma once
+// A git repository, driven through git's own program. Any thread may call.
+
+#include <optional>
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "common/process/process.h"
+#include "schemas/work.h"
+
+namespace afresh {
+
+// git failed. The text holds the subcommand and what git said.
+struct GitError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct GitCall {
+  std::vector<std::string> arguments{};
+  std::string input{};
+  fs::path input_file{};
+  fs::path output_file{};
+  fs::path directory{};
+  Environment environment{};  // Added to the repository's own.
+  std::stop_token stop{};
+};
+
+struct RefUpdate {
+  std::string ref{};
+  CommitId commit{};  // Empty deletes the ref.
+};
+
+// No hook runs, no GIT_* variable of afresh's environment has any effect, git never sees a model
+// key, and objects and refs are synced to disk before a call returns.
+class Repository {
+ public:
+  // One of afresh's own bare repositories, made if it is missing; several threads or processes may
+  // do so at once. The user's git settings do not reach it, and git never collects it by itself.
+  static Repository own(const fs::path& git_dir);
+
+  // A user's repository, read with their settings.
+  static Repository users(const fs::path& git_dir);
+
+  [[nodiscard]] const fs::path& git_dir() const { return git_dir_; }
+
+  // Returns stdout, less one final newline. Throws GitError unless git succeeds.
+  std::string git(const GitCall& call) const;
+  [[nodiscard]] Finished try_git(const GitCall& call) const;
+
+  // The commit that a ref or other revision names, if there is one.
+  [[nodiscard]] std::optional<CommitId> resolve(const std::string& revision) const;
+
+  // Those of `commits` that are here, in the same order.
+  [[nodiscard]] std::vector<CommitId> present(const std::vector<CommitId>& commits) const;
+
+  [[nodiscard]] bool is_ancestor(const CommitId& ancestor, const CommitId& descendant) const;
+
+  // `tree` is any revision that names a tree. Never signs.
+  [[nodiscard]] CommitId commit_tree(const std::string& tree, const std::vector<CommitId>& parents,
+                                     const std::string& message, const Author& author) const;
+
+  // All or nothing.
+  void update_refs(const std::vector<RefUpdate>& updates) const;
+
+  // Compare and swap; an empty `from` means that the ref must not exist. False if the ref was
+  // elsewhere; any other failure throws.
+  [[nodiscard]] bool move_ref(const std::string& ref, const CommitId& from,
+                              const CommitId& to) const;
+
+  // The paths that differ between two commits; with `globs`, only those that match one. In a glob
+  // `*` stays within a folder and `**` crosses folders.
+  [[nodiscard]] std::vector<std::string> changed_paths(
+      const CommitId& from, const CommitId& to, const std::vector<std::string>& globs = {}) const;
+
+  // The commit's regular files, without links and submodules; with `globs`, those that match one.
+  [[nodiscard]] std::vector<std::string> files(const CommitId& commit,
+                                               const std::vector<std::string>& globs = {}) const;
+
+  // Writes a pack of all that `wants` reach and `haves` do not. Haves that are not here are
+  // ignored.
+  void write_pack(const fs::path& pack, const std::vector<CommitId>& wants,
+                  const std::vector<CommitId>& haves, const std::stop_token& stop = {}) const;
+
+  // Checks a pack strictly and adds its objects, or throws GitError. Even after a crash in here, a
+  // commit is present only with all that it reaches.
+  void read_pack(const fs::path& pack, const std::stop_token& stop = {}) const;
+
+ private:
+  Repository(fs::path git_dir, Environment environment);
+
+  fs::path git_dir_;
+  Environment environment_;
+};
+
+}  // namespace afresh

@@ -1,0 +1,32 @@
+#pragma once
+// Bounds that both sides rely on. docs/reference.md lists those that users can meet.
+
+#include <cstddef>
+
+namespace afresh::limits {
+
+constexpr std::size_t kib = 1024;
+constexpr std::size_t mib = 1024 * kib;
+
+// A summary is all that the scheduler and later tasks learn of a task.
+constexpr std::size_t summary_bytes = 1500;
+// Notes and the last failure open every fresh context, so they stay a small part of it.
+constexpr std::size_t notes_bytes = 4 * kib;
+constexpr std::size_t failure_bytes = 4 * kib;
+// How much of a command's output is kept: half from its start, half from its end.
+constexpr std::size_t output_bytes = 16 * kib;
+constexpr std::size_t log_entry_bytes = 32 * kib;
+// A prompt, a goal or a brief: about what the largest ceiling can hold.
+constexpr std::size_t prompt_bytes = 256 * kib;
+constexpr std::size_t command_bytes = 16 * kib;
+
+// A heartbeat waits behind at most one chunk for each transfer.
+constexpr std::size_t chunk_bytes = 1 * mib;
+constexpr std::size_t frame_bytes = 8 * mib;
+
+constexpr std::size_t tasks_per_run = 1'000'000;
+constexpr std::size_t checks_per_run = 32;
+constexpr std::size_t slots_per_worker = 1024;
+constexpr std::size_t scheduler_tokens = 8000;
+
+}  // namespace afresh::limits

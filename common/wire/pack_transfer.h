@@ -1,0 +1,26 @@
+#pragma once
+// A peer's side of moving commits: packs, spooled on disk and sent a chunk at a time. A transfer
+// that the orchestrator has lost starts again. Both throw as Link::call() does, or GitError.
+
+#include <stop_token>
+#include <vector>
+
+#include "common/git/repository.h"
+#include "common/wire/link.h"
+
+namespace afresh {
+
+struct Transfer {
+  RepositoryId repository{};
+  std::vector<CommitId> wants{};  // What the receiver should end up with.
+  std::vector<CommitId> haves{};  // What it has already.
+  fs::path spool_folder{};        // Holds the pack meanwhile.
+};
+
+void send_commits(Link& link, const Repository& from, const Transfer& transfer,
+                  const std::stop_token& stop = {});
+
+void receive_commits(Link& link, const Repository& into, const Transfer& transfer,
+                     const std::stop_token& stop = {});
+
+}  // namespace afresh

@@ -1,0 +1,6 @@
+afresh_sources(sources)
+afresh_folder(worker ${sources})
+afresh_embed_prompts(afresh_worker)
+target_link_libraries(afresh_worker
+  PUBLIC afresh_common
+  PRIVATE CURL::libcurl nlohmann_json::nlohmann_json spdlog::spdlog)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "schemas/work.h"
+#include "worker/lease_desk.h"
+#include "worker/workspace/shell.h"
+
+namespace afresh {
+
+// All that one iteration starts from. The files are already checked out.
+struct Assignment {
+  const TaskOrder& task;
+  const Settings& settings;
+  std::string diffstat;  // Of the task's work so far.
+  Shell& shell;
+  LeaseDesk& desk;
+};
+
+// How one iteration ended. A stop or a fault ends it too, and loses no notes.
+struct Attempt {
+  Ending ending{};
+  std::string summary{};
+  std::string notes{};    // For the next iteration: the old ones unless they were changed.
+  std::string failure{};  // Why there is no claim, in words for the next iteration.
+  std::optional<Trouble> trouble{};  // With Ending::interrupted: why this worker cannot go on.
+  // With Ending::interrupted: an outside agent's provider is down, so wait before trying again.
+  bool outage{};
+};
+
+}  // namespace afresh

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <stop_token>
+#include <string_view>
+
+#include "schemas/work.h"
+
+namespace afresh {
+
+// What an agent may ask of the lease that it works under.
+class LeaseDesk {
+ public:
+  virtual ~LeaseDesk() = default;
+
+  // Fires when the work must end now.
+  [[nodiscard]] virtual std::stop_token stop() const = 0;
+
+  // Call before each model request with the most that it could cost. May wait for the
+  // orchestrator. Throws Interrupted if the run's caps leave no room for it.
+  virtual void reserve(const Spend& worst_case) = 0;
+
+  // Call after each request that a provider may bill, with what it cost.
+  virtual void charge(const Spend& spent) = 0;
+
+  // Adds to the transcript. Bounds the text and masks keys.
+  virtual void log(LogKind kind, std::string_view text) = 0;
+};
+
+}  // namespace afresh

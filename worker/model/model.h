@@ -1,0 +1,56 @@
+#pragma once
+// A language model, whatever its provider.
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "schemas/work.h"
+#include "worker/lease_desk.h"
+#include "worker/secrets.h"
+
+namespace afresh {
+
+struct ModelReply {
+  std::string text{};
+  std::vector<ToolCall> calls{};  // Whole calls only, each with an id.
+  bool cut_short{};               // It ran into the limit on output.
+};
+
+// The request would pass the ceiling, or the provider says that it passes the real window.
+struct ContextFull : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// One context: it only grows, and is thrown away whole. One thread at a time.
+class Conversation {
+ public:
+  virtual ~Conversation() = default;
+
+  virtual void add_user(std::string_view text) = 0;
+  virtual void add_result(const ToolCall& call, std::string_view text) = 0;
+
+  // How many more tokens fit under the ceiling, going by the provider's last count where there is
+  // one, and by estimate_tokens() for the rest.
+  [[nodiscard]] virtual std::size_t room() const = 0;
+
+  // Sends the conversation and adds the reply to it. Reserves and charges at the desk, and waits
+  // out outages. Throws ContextFull, Interrupted, or SettingsError for what waiting cannot mend.
+  virtual ModelReply next() = 0;
+};
+
+// What this machine knows about reaching models.
+struct ModelAccess {
+  Secrets secrets{};
+  std::string base_url{};  // The only address, besides a provider's own, that may be sent a key.
+};
+
+// Throws SettingsError, before any spending, if the model has no address or nothing listens there.
+void require_reachable(const Model& model, const ModelAccess& access, const std::stop_token& stop);
+
+std::unique_ptr<Conversation> start_conversation(const Model& model, const ModelAccess& access,
+                                                 LeaseDesk& desk, std::string_view system,
+                                                 const std::vector<ToolSpec>& tools);
+
+}  // namespace afresh

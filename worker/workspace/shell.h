@@ -1,0 +1,53 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "common/process/process.h"
+#include "schemas/work.h"
+#include "worker/secrets.h"
+
+namespace afresh {
+
+// Where commands run, and what they may see.
+struct ShellSetting {
+  fs::path directory{};
+  fs::path scratch{};
+  Environment machine{};                 // The worker's whole environment.
+  std::vector<std::string> passed_on{};  // --env
+  Secrets secrets{};
+};
+
+// Runs users' and models' commands with bash. They get a short list of the machine's variables plus
+// those passed on, and no pager or editor. Their output comes back bounded, as valid UTF-8, with
+// keys masked. Nothing that they start outlives the Shell. Each call throws Interrupted on a stop.
+class Shell {
+ public:
+  Shell(ShellSetting setting, std::stop_token stop);
+
+  [[nodiscard]] const fs::path& directory() const { return setting_.directory; }
+
+  // With an empty stdin, stderr merged into the output, and never a model key.
+  Finished run(const Command& command, Duration timeout);
+
+  // For an outside agent: the prompt on stdin, stderr apart, and the keys that --env names.
+  Finished run_agent(const Command& command, std::string prompt, Duration timeout);
+
+  // The program that the command starts with, if it is not installed. Says nothing of a relative
+  // path, which the work may yet create.
+  std::optional<std::string> missing_program(const std::string& command);
+
+ private:
+  ShellSetting setting_;
+  std::stop_token stop_;
+  ProcessScope scope_;
+};
+
+// Runs a check until it passes or times out, at most `attempts` times, each in a Shell of its own.
+// CheckResult::missing_program is set when bash could not find a program that the command itself
+// names; a script of the repository that does not exist yet is only a failure.
+CheckResult run_check(const ShellSetting& setting, const Command& command, unsigned attempts,
+                      Duration timeout, const std::stop_token& stop);
+
+}  // namespace afresh
