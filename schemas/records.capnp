@@ -28,15 +28,28 @@ struct GateCheck {
   greenFrom @5 :UInt32;  # ...up to and with this one.
 }
 
-struct LandingEntry {
+struct BatchEntry {
   task @0 :UInt32;
-  commit @1 :Text $P.as("CommitId");
+  commit @1 :Text $P.as("CommitId");  # On top of the entry before; the first, of the branch.
+  recheck @2 :Bool;  # Its files changed since its own checks ran.
 }
 
-struct Landing {
-  # Stored before the branch moves and removed after, so that recovery can finish the move.
-  entries @0 :List(LandingEntry);  # The branch goes to the last one's commit.
-  results @1 :List(W.CheckResult);  # The gate's on that commit, one for each check.
+enum BatchPhase {
+  gating @0;
+  bisecting @1;
+  landing @2;  # The intent: stored before the branch moves, so that recovery can finish the move.
+}
+
+struct BatchRecord {
+  # The tasks that the merge queue is trying to land. With no entries, it is idle.
+  run @0 :Text $P.as("RunId");
+  entries @1 :List(BatchEntry);
+  phase @2 :BatchPhase;
+  green @3 :UInt32;  # Bisecting: so many entries pass...
+  red @4 :UInt32;  # ...and so many fail...
+  failed @5 :List(W.Command);  # ...one of these.
+  suspects @6 :List(UInt32);  # Empty, or the task that the last bisection pointed at.
+  results @7 :List(W.CheckResult);  # Landing: the gate's on the last entry, one for each check.
 }
 
 struct SchedulerState {
@@ -63,13 +76,12 @@ struct RunRecord {
   begun @3 :Bool;
   head @4 :Text $P.as("CommitId");
   landings @5 :UInt32;
-  landing @6 :Landing $P.optional;
-  checks @7 :List(GateCheck);
-  gateRuns @8 :UInt32;
-  spent @9 :W.Spend;
-  elapsed @10 :Int64 $P.as("Duration");  # Time spent running.
-  changed @11 :Int64 $P.as("Time");
-  scheduler @12 :SchedulerState;
+  checks @6 :List(GateCheck);
+  gateRuns @7 :UInt32;
+  spent @8 :W.Spend;
+  elapsed @9 :Int64 $P.as("Duration");  # Time spent running.
+  rested @10 :Int64 $P.as("Time");  # When it last stopped running.
+  scheduler @11 :SchedulerState;
 }
 
 struct RecipeRecord {
@@ -115,8 +127,9 @@ struct TaskRecord {
   baselineKnown @24 :Bool;
   failedAtStart @25 :Bool;
   landed @26 :Text $P.as("CommitId");
-  landing @27 :UInt32;  # Which of the run's landings that was, from 1.
+  landing @27 :UInt32;  # The first of the run's landings that held its work, from 1.
   endedTurn @28 :UInt32;  # The scheduler's turn when it ended.
+  agentWorked @29 :Bool;  # Its work is more than a codemod's, so it cannot just be made again.
 }
 
 enum LeaseKind {
@@ -153,5 +166,6 @@ struct Record $P.root {
     task @3 :TaskRecord;
     lease @4 :LeaseRecord;
     counter @5 :LeaseCounter;
+    batch @6 :BatchRecord;
   }
 }
