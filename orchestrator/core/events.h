@@ -1,0 +1,159 @@
+#pragma once
+// What goes into the core and what comes out of it.
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "schemas/records.h"
+#include "schemas/wire.h"
+
+namespace afresh {
+
+using TaskNumber = std::uint32_t;
+
+// ---- Effects. Each git job is answered by the event named beside it, or by GitFailed. ----
+
+struct SendToWorker {
+  WorkerId worker{};
+  Reply message{};
+};
+
+struct ListFiles {  // FilesListed
+  std::uint32_t recipe{};
+  CommitId commit{};
+  std::vector<std::string> globs{};
+};
+
+struct MakeOutline {  // Outlined
+  CommitId commit{};
+};
+
+struct Candidate {
+  TaskNumber task{};
+  CommitId base{};
+  CommitId commit{};
+  std::string message{};
+  bool has_checks{};
+};
+
+struct Stack {  // Stacked
+  CommitId tip{};
+  Author author{};
+  std::vector<std::string> protect{};
+  std::vector<Candidate> candidates{};
+};
+
+// Succeeds too if the branch is at `to` already.
+struct MoveBranch {  // BranchMoved
+  CommitId from{};
+  CommitId to{};
+};
+
+struct GitJob {
+  RunId run{};
+  RepositoryId repository{};
+  std::variant<ListFiles, MakeOutline, Stack, MoveBranch> work{};
+};
+
+using Effect = std::variant<SendToWorker, GitJob>;
+
+// ---- Events ----
+
+struct FilesListed {
+  std::uint32_t recipe{};
+  std::vector<std::string> files{};
+};
+
+struct Outlined {
+  CommitId commit{};
+  std::string text{};
+};
+
+// What became of one Candidate. Those that cannot be judged until earlier ones have landed or
+// failed are left out.
+struct Placement {
+  enum class Kind : std::uint8_t {
+    stacked,    // `commit` is its work on top of the one before.
+    redundant,  // The tip has the same change already.
+    conflict,   // `commit` is its work merged with the tip, with markers in `paths`.
+    forbidden,  // It touches the protected `paths`.
+  };
+  TaskNumber task{};
+  Kind kind{};
+  CommitId commit{};
+  bool recheck{};
+  std::vector<std::string> paths{};
+  std::vector<TaskId> rivals{};  // The landed tasks that it conflicts with.
+};
+
+struct Stacked {
+  std::vector<Placement> placements{};
+};
+
+struct BranchMoved {};
+
+struct GitFailed {
+  std::string message{};
+};
+
+struct GitDone {
+  RunId run{};
+  std::variant<FilesListed, Outlined, Stacked, BranchMoved, GitFailed> result{};
+};
+
+// The base is pinned and the branch points at it. It replaces a run of that name that is at rest.
+struct RunStarted {
+  RunId run{};
+  std::uint64_t token{};
+  RunSpec spec{};
+};
+
+struct WorkerHeard {
+  WorkerId worker{};
+  Heartbeat heartbeat{};
+};
+
+// Any commit that it names is pinned.
+struct WorkerReported {
+  WorkerId worker{};
+  Report report{};
+};
+
+// The workers lived in the process that last held the store, and ended with it.
+struct WorkersGone {};
+
+struct ForgetRun {
+  RunId run{};
+};
+
+struct Tick {};
+
+using Event = std::variant<Tick, RunStarted, StopRun, ResumeRun, ForgetRun, WorkerHeard,
+                           WorkerReported, WorkersGone, GitDone>;
+
+// ---- The answer to one event ----
+
+struct RunLogEntry {
+  RunId run{};
+  LogEntry entry{};
+};
+
+struct EndedLease {
+  RunId run{};
+  LeaseNumber number{};
+};
+
+// Apply it in the order of these members: the first four in one durable write, and only then the
+// reply and the effects.
+struct Outcome {
+  std::vector<RunId> forgotten{};
+  std::vector<Record> records{};
+  std::vector<EndedLease> ended_leases{};
+  std::vector<RunLogEntry> log{};
+  std::optional<Reply> reply{};
+  std::vector<Effect> effects{};
+};
+
+}  // namespace afresh

@@ -1,0 +1,33 @@
+#pragma once
+// The gate's checks. A green one must stay green for anything to land. A red one is a goal, and
+// turns green for good with the first landing that passes it.
+
+#include <span>
+
+#include "orchestrator/core/run.h"
+
+namespace afresh::ratchet {
+
+// A check counts as red, and a task is blamed for it, only after this many failures in a row.
+constexpr std::uint8_t attempts_to_fail = 3;
+
+// Checks that have not been run on the branch come last, and keep the merge queue waiting.
+bool needs_measuring(const Run& run);
+GateOrder measuring_order(const Run& run);
+void take_measurements(Run& run, const Gated& gated);
+
+// Takes the gate's results on the commit that has just landed.
+void raise(Run& run, std::span<const CheckResult> results);
+
+std::vector<std::string> goals(const Run& run);
+
+// How the goals fail on the branch. Empty if there are none.
+std::string goal_failures(const Run& run);
+
+// Some check failed without the task's work and passed with it.
+bool verifies(const Run& run, const TaskRecord& task);
+
+// For an agent, with the output.
+std::string describe_failure(const Command& command, const CheckResult& result);
+
+}  // namespace afresh::ratchet

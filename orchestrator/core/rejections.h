@@ -1,0 +1,13 @@
+#pragma once
+// The ways in which the merge queue sends a task back to its loop, and what the task is told.
+
+#include "orchestrator/core/run.h"
+
+namespace afresh::rejections {
+
+void broke_gate(Run& run, const BatchEntry& culprit, const std::vector<Command>& failed,
+                const std::string& failure);
+void conflicts(Run& run, const Placement& placement);
+void touched_protected(Run& run, const Placement& placement);
+
+}  // namespace afresh::rejections

@@ -1,0 +1,200 @@
+#include "orchestrator/core/reports.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/overloaded.h"
+#include "common/spend.h"
+#include "common/text/units.h"
+#include "orchestrator/core/merge_queue.h"
+#include "orchestrator/core/ratchet.h"
+#include "orchestrator/core/standings.h"
+#include "orchestrator/core/task_life.h"
+#include "orchestrator/core/task_orders.h"
+#include "orchestrator/scheduler/planner.h"
+
+namespace afresh::reports {
+namespace {
+
+// A renewal covers about this many requests, so that few steps wait for a write to the store.
+constexpr std::uint64_t requests_per_renewal = 4;
+
+bool all_passed(const std::vector<CheckResult>& results) {
+  return std::ranges::all_of(results, &CheckResult::passed);
+}
+
+bool answers(const Run& run, const LeaseRecord& lease, const Result& result) {
+  const bool task = lease.kind == LeaseKind::task;
+  const bool checking = task && run.tasks[lease.task].step == Step::check;
+  return std::visit(
+      Overloaded{
+          [&](const Iteration& iteration) { return task && !checking && iteration.commit.valid(); },
+          [&](const Checked& checked) {
+            if (!checking) return false;
+            const auto asked = own_checks(run, run.tasks[lease.task]).size();
+            return all_passed(checked.results) ? checked.results.size() == asked
+                                               : checked.results.size() <= asked;
+          },
+          [&](const Gated& gated) {
+            return lease.kind == LeaseKind::gate &&
+                   (!merge_queue::needs_gate(run) ||
+                    gated.results.size() == merge_queue::gate_order(run).commands.size());
+          },
+          [&](const Decided&) { return lease.kind == LeaseKind::scheduler; },
+          [](const auto&) { return true; },
+      },
+      result);
+}
+
+void book_spend(Run& run, LeaseRecord& lease, const Report& report) {
+  const auto more = report.spent - lease.spent;
+  run.record.spent = run.record.spent + more;
+  lease.spent = lease.spent + more;
+  lease.sequence = report.sequence;
+  run.leases.put(lease);
+}
+
+void renew(Run& run, LeaseRecord& lease, const Allowance& need) {
+  const auto available = run.available() + (lease.allowance - amount(lease.spent));
+  if (!lease.closing && covers(available, need)) {
+    // Near a cap it takes no more than it needs, so that other leases are not starved.
+    const auto share = [&](std::uint64_t needed, std::uint64_t left) {
+      return std::max(needed,
+                      std::min(needed * requests_per_renewal, left / 2 / run.limits().jobs));
+    };
+    lease.allowance = amount(lease.spent) + Allowance{share(need.tokens, available.tokens),
+                                                      share(need.micro_usd, available.micro_usd)};
+  } else if (!lease.closing) {
+    run.transient.short_of = need;
+    lease.closing = true;
+  }
+  run.leases.put(lease);
+}
+
+void take_gate(Run& run, const LeaseRecord& lease, const Gated& gated,
+               const Circumstances& circumstances) {
+  if (!gated.results.empty()) {
+    run.record.gate_runs += std::ranges::max(gated.results, {}, &CheckResult::attempts).attempts;
+  }
+  if (!run.active()) return;
+  if (!merge_queue::needs_gate(run)) return ratchet::take_measurements(run, gated);
+  if (const auto trouble = merge_queue::take_gate(run, gated)) {
+    standings::set_aside(run, lease.worker, *trouble, circumstances);
+  }
+}
+
+// False if the step is to be tried on another worker instead.
+bool take_iteration(Run& run, const LeaseRecord& lease, const Iteration& iteration,
+                    const Circumstances& circumstances) {
+  const auto& task = run.tasks[lease.task];
+  if (task.step == Step::exec && iteration.ending != Ending::interrupted) {
+    const bool passed = iteration.ending == Ending::claimed;
+    // Its checks, if it has any, say more about the worker than the codemod does.
+    const bool checks_follow = passed && !own_checks(run, task).empty();
+    if (!checks_follow && !standings::trust(run, lease, passed, circumstances)) return false;
+  }
+  task_life::take_iteration(run, lease.task, iteration);
+  return true;
+}
+
+// True if the lease goes on.
+bool apply(Run& run, LeaseRecord& lease, const Result& result, const Circumstances& circumstances) {
+  const auto has_next_step = [&] {
+    return run.tasks[lease.task].state == TaskState::running && !lease.closing &&
+           !circumstances.draining;
+  };
+  return std::visit(
+      Overloaded{
+          [&](const Renew& renewal) {
+            renew(run, lease, renewal.need);
+            return true;
+          },
+          [&](const Iteration& iteration) {
+            return take_iteration(run, lease, iteration, circumstances) && has_next_step();
+          },
+          [&](const Checked& checked) {
+            if (!standings::trust(run, lease, all_passed(checked.results), circumstances))
+              return false;
+            task_life::take_checks(run, lease.task, checked);
+            return has_next_step();
+          },
+          [&](const Gated& gated) {
+            take_gate(run, lease, gated, circumstances);
+            return false;
+          },
+          [&](const Decided& decided) {
+            planner::take_decision(run, decided);
+            return false;
+          },
+          [&](const Trouble& trouble) {
+            standings::set_aside(run, lease.worker, trouble, circumstances);
+            return false;
+          },
+          [](const Released&) { return false; },
+      },
+      result);
+}
+
+// Whatever the lease was for is up for another.
+void put_back(Run& run, const LeaseRecord& lease, bool answered) {
+  if (lease.kind == LeaseKind::task) task_life::release(run, lease.task);
+  if (lease.kind == LeaseKind::scheduler && !answered) run.record.scheduler.wanted = true;
+}
+
+// Fencing: the work has gone to someone else, so only the spend counts.
+void take_late(Run& run, LeaseRecord lease, const Report& report) {
+  book_spend(run, lease, report);
+  lease.allowance = amount(lease.spent);
+  const auto* iteration = std::get_if<Iteration>(&report.result);
+  if (iteration && lease.kind == LeaseKind::task && !iteration->same_as_base) {
+    lease.aside = iteration->commit;
+    run.log(LogKind::warning,
+            fmt::format("refused a late result from {}; its commit {} is kept aside",
+                        lease.worker.text, short_hash(lease.aside)),
+            run.tasks[lease.task].id);
+  }
+  run.leases.put(lease);
+  // After a refused renewal the worker still has a commit to ship.
+  if (lease.aside.empty() && !std::holds_alternative<Renew>(report.result)) {
+    run.leases.erase(lease.number);
+  }
+}
+
+Ack still_held(const Run& run, const LeaseRecord& lease) {
+  Ack ack{.held = true, .allowance = lease.allowance};
+  if (lease.kind == LeaseKind::task) ack.next = order_for(run, run.tasks[lease.task]);
+  return ack;
+}
+
+}  // namespace
+
+Reply take(Run& run, const Report& report, const Circumstances& circumstances) {
+  auto lease = run.leases[report.lease];
+  const bool repeat = report.sequence <= lease.sequence;
+  if (lease.lost) {
+    if (!repeat) take_late(run, lease, report);
+    return Ack{};
+  }
+  if (repeat) return still_held(run, lease);
+  if (!answers(run, lease, report.result)) {
+    return Refusal{RefusalCause::malformed, "the result does not answer the lease's order"};
+  }
+  book_spend(run, lease, report);
+  if (apply(run, lease, report.result, circumstances)) return still_held(run, lease);
+  put_back(run, lease, std::holds_alternative<Decided>(report.result));
+  run.leases.erase(lease.number);
+  return Ack{};
+}
+
+void lose(Run& run, LeaseNumber number, bool suspicious) {
+  auto lease = run.leases[number];
+  if (suspicious && lease.kind == LeaseKind::task) {
+    task_life::lose_worker(run, lease.task, lease.worker);
+  }
+  put_back(run, lease, false);
+  lease.lost = true;
+  run.leases.put(lease);
+}
+
+}  // namespace afresh::reports

@@ -1,0 +1,84 @@
+#include "orchestrator/core/run.h"
+
+#include <utility>
+
+#include "common/spend.h"
+
+namespace afresh {
+
+Run::Run(SpecRecord stored_spec) : spec_(std::move(stored_spec)), batch_{.run = spec_.run} {}
+
+RunSpec& Run::edit_spec() {
+  spec_changed_ = true;
+  return spec_.spec;
+}
+
+BatchRecord& Run::edit_batch() {
+  batch_changed_ = true;
+  return batch_;
+}
+
+bool Run::active() const {
+  return record.state == RunState::running && !record.halt;
+}
+
+Allowance Run::available() const {
+  return Allowance{limits().max_tokens, limits().max_micro_usd} - amount(record.spent) -
+         leases.held();
+}
+
+void Run::log(LogKind kind, std::string text, const TaskId& task) {
+  log_.push_back({.kind = kind, .task = task, .text = std::move(text)});
+}
+
+void Run::send(const WorkerId& worker, Reply message) {
+  effects_.emplace_back(SendToWorker{worker, std::move(message)});
+}
+
+void Run::start_git_job(decltype(GitJob::work) work) {
+  ++transient.git_jobs;
+  effects_.emplace_back(GitJob{id(), spec().repository, std::move(work)});
+}
+
+void Run::stop_lease(LeaseNumber number) {
+  auto lease = leases[number];
+  lease.closing = true;
+  leases.put(lease);
+  send(lease.worker, StopLease{number});
+}
+
+void Run::halt(Halt why) {
+  if (record.halt && why.state != RunState::cancelled) return;
+  record.halt = std::move(why);
+  std::vector<LeaseNumber> open;
+  for (const auto& [number, lease] : leases.all()) {
+    if (!lease.lost) open.push_back(number);
+  }
+  for (const auto number : open) stop_lease(number);
+}
+
+void Run::restore(const RunRecord& stored) {
+  record = stored_record_ = stored;
+}
+
+void Run::restore(BatchRecord stored) {
+  batch_ = std::move(stored);
+}
+
+void Run::take_changes(Time now, Outcome& outcome) {
+  if (std::exchange(spec_changed_, false)) outcome.records.emplace_back(spec_);
+  if (std::exchange(batch_changed_, false)) outcome.records.emplace_back(batch_);
+  if (record != stored_record_) {
+    stored_record_ = record;
+    outcome.records.emplace_back(record);
+  }
+  tasks.take_changes(outcome.records);
+  leases.take_changes(id(), outcome);
+  for (auto& entry : std::exchange(log_, {})) {
+    entry.time = now;
+    outcome.log.push_back({id(), std::move(entry)});
+  }
+  for (auto& effect : std::exchange(effects_, {})) outcome.effects.push_back(std::move(effect));
+}
+
+}  // namespace afresh

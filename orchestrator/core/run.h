@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "orchestrator/core/ledger.h"
+#include "orchestrator/core/task_graph.h"
+
+namespace afresh {
+
+// How one worker has fared in one run.
+struct Standing {
+  bool proven{};  // A task has passed its checks there.
+  unsigned strikes{};
+  Time aside_until{};
+  std::string aside_because{};
+};
+
+// What a run keeps in memory only. After a restart it is worked out or learnt again.
+struct Transient {
+  std::size_t git_jobs{};
+  bool queue_job{};  // A Stack or a MoveBranch is under way...
+  bool listing{};    // ...a ListFiles...
+  bool outlining{};  // ...a MakeOutline.
+  bool git_failed{};
+  Outlined outline{};
+  std::optional<Allowance> short_of{};  // A request that the caps had no room for.
+  std::map<WorkerId, Standing> standings{};
+  unsigned ticks_without_worker{};
+  LeaseNumber last_task_lease{};
+};
+
+// One run's state. The rules that change it are in the files beside this one.
+class Run {
+ public:
+  explicit Run(SpecRecord stored_spec);
+
+  RunRecord record;
+  TaskGraph tasks;
+  Ledger leases;
+  Transient transient;
+
+  [[nodiscard]] const RunId& id() const { return spec_.run; }
+  [[nodiscard]] const SpecRecord& origin() const { return spec_; }
+  [[nodiscard]] const RunSpec& spec() const { return spec_.spec; }
+  [[nodiscard]] const Limits& limits() const { return spec().settings.limits; }
+  RunSpec& edit_spec();
+
+  [[nodiscard]] const BatchRecord& batch() const { return batch_; }
+  BatchRecord& edit_batch();
+
+  // Running, and not on its way to a stop.
+  [[nodiscard]] bool active() const;
+
+  // What the caps leave, less all that leases hold.
+  [[nodiscard]] Allowance available() const;
+
+  void log(LogKind kind, std::string text, const TaskId& task = {});
+  void send(const WorkerId& worker, Reply message);
+  void start_git_job(decltype(GitJob::work) work);
+
+  // Asks the lease's worker to ship what it has and give the lease back.
+  void stop_lease(LeaseNumber number);
+
+  // Stops every lease. The run takes the new state when the last has ended. The first reason to
+  // halt stands, but for a cancel.
+  void halt(Halt why);
+
+  void restore(const RunRecord& stored);
+  void restore(BatchRecord stored);
+  void take_changes(Time now, Outcome& outcome);
+
+ private:
+  SpecRecord spec_;
+  BatchRecord batch_;
+  RunRecord stored_record_;
+  bool spec_changed_ = false;
+  bool batch_changed_ = false;
+  std::vector<LogEntry> log_;
+  std::vector<Effect> effects_;
+};
+
+}  // namespace afresh

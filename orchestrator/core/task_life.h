@@ -1,0 +1,36 @@
+#pragma once
+// A task's life: what each result means for it.
+
+#include <string>
+
+#include "orchestrator/core/run.h"
+
+namespace afresh::task_life {
+
+// Makes a task of each file that a recipe's globs matched.
+void add_files(Run& run, const FilesListed& listed);
+
+// A worker is about to get the task.
+void start(Run& run, TaskNumber number);
+
+// After these two the task is still `running` if it has a further step to take.
+void take_iteration(Run& run, TaskNumber number, const Iteration& iteration);
+void take_checks(Run& run, TaskNumber number, const Checked& checked);
+
+// Its lease ended before the task did.
+void release(Run& run, TaskNumber number);
+
+// Its worker died or fell silent.
+void lose_worker(Run& run, TaskNumber number, const WorkerId& worker);
+
+// The merge queue's answers. `commit` is empty if the branch had the change already.
+void landed(Run& run, TaskNumber number, const CommitId& commit);
+void send_back(Run& run, TaskNumber number, const std::string& failure);
+void redo_codemod(Run& run, TaskNumber number);
+
+// Lets a task that has ended go on, from its work so far.
+void revive(Run& run, TaskNumber number);
+
+void end(Run& run, TaskNumber number, TaskState state, const std::string& why);
+
+}  // namespace afresh::task_life

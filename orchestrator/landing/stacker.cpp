@@ -1,0 +1,120 @@
+#include "orchestrator/landing/stacker.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/errors.h"
+#include "common/text/text.h"
+
+namespace afresh {
+namespace {
+
+constexpr std::size_t max_rivals = 3;
+constexpr std::size_t max_paths_searched = 100;
+
+struct Merge {
+  std::string tree;
+  bool clean = true;
+  std::vector<std::string> conflicts{};
+};
+
+class Stacker {
+ public:
+  Stacker(const Repository& repository, const Stack& stack)
+      : repository_(repository), stack_(stack), top_(stack.tip), top_tree_(tree_of(stack.tip)) {}
+
+  [[nodiscard]] const CommitId& top() const { return top_; }
+
+  std::optional<Placement> place(const Candidate& candidate) {
+    Placement placement{.task = candidate.task};
+    placement.paths = repository_.changed_paths(candidate.base, candidate.commit, stack_.protect);
+    if (!placement.paths.empty()) {
+      placement.kind = Placement::Kind::forbidden;
+      return placement;
+    }
+    const auto merged = merge(candidate);
+    if (merged.clean && merged.tree != top_tree_) {
+      placement.commit =
+          repository_.commit_tree(merged.tree, {top_}, candidate.message, stack_.author);
+      placement.recheck = candidate.has_checks && candidate.base != top_ &&
+                          own_files_changed(candidate, placement.commit);
+      top_ = placement.commit;
+      top_tree_ = merged.tree;
+      return placement;
+    }
+    // What it clashes with, or repeats, may yet fail the gate.
+    if (top_ != stack_.tip) return std::nullopt;
+    placement.kind = merged.clean ? Placement::Kind::redundant : Placement::Kind::conflict;
+    if (merged.clean) return placement;
+    placement.commit = repository_.commit_tree(merged.tree, {top_, candidate.commit},
+                                               "Merge the branch, with conflicts\n", stack_.author);
+    placement.paths = merged.conflicts;
+    placement.rivals = rivals(candidate, merged.conflicts);
+    return placement;
+  }
+
+ private:
+  [[nodiscard]] std::string tree_of(const CommitId& commit) const {
+    return repository_.git({{"rev-parse", commit.text + "^{tree}"}});
+  }
+
+  // A task's own commits never land, so git finds its base as the merge base.
+  [[nodiscard]] Merge merge(const Candidate& candidate) const {
+    if (candidate.base == top_) return {tree_of(candidate.commit)};
+    const auto finished =
+        repository_.try_git({{"merge-tree", "--write-tree", "--name-only", "-z", "--no-messages",
+                              top_.text, candidate.commit.text}});
+    auto fields = split(finished.output, '\0');
+    if (finished.exit_code > 1 || fields.empty())
+      throw GitError("git merge-tree: " + finished.errors);
+    std::erase(fields, "");
+    return {fields.front(), finished.exit_code == 0, {fields.begin() + 1, fields.end()}};
+  }
+
+  [[nodiscard]] bool own_files_changed(const Candidate& candidate, const CommitId& stacked) const {
+    const auto own = repository_.changed_paths(candidate.base, candidate.commit);
+    const std::set lookup(own.begin(), own.end());
+    return std::ranges::any_of(repository_.changed_paths(candidate.commit, stacked),
+                               [&](const std::string& path) { return lookup.contains(path); });
+  }
+
+  [[nodiscard]] std::vector<TaskId> rivals(const Candidate& candidate,
+                                           const std::vector<std::string>& paths) const {
+    GitCall call{{"log", "--max-count=" + std::to_string(max_rivals),
+                  "--format=%(trailers:key=Afresh-Task,valueonly)",
+                  candidate.base.text + ".." + top_.text, "--"}};
+    for (std::size_t i = 0; i < std::min(paths.size(), max_paths_searched); ++i) {
+      call.arguments.push_back(":(literal)" + paths[i]);
+    }
+    std::vector<TaskId> ids;
+    for (auto& line : split(repository_.git(call), '\n')) {
+      if (!line.empty()) ids.push_back({std::move(line)});
+    }
+    return ids;
+  }
+
+  const Repository& repository_;
+  const Stack& stack_;
+  CommitId top_;
+  std::string top_tree_;
+};
+
+}  // namespace
+
+Stacked stack_candidates(const RunRefs& refs, const Stack& stack, const std::stop_token& stop) {
+  Stacker stacker(refs.repository(), stack);
+  Stacked stacked;
+  std::vector<CommitId> to_pin;
+  for (const auto& candidate : stack.candidates) {
+    if (stop.stop_requested()) throw Interrupted();
+    auto placement = stacker.place(candidate);
+    if (!placement) continue;
+    if (placement->kind == Placement::Kind::conflict) to_pin.push_back(placement->commit);
+    stacked.placements.push_back(std::move(*placement));
+  }
+  if (stacker.top() != stack.tip) to_pin.push_back(stacker.top());
+  refs.pin(to_pin);
+  return stacked;
+}
+
+}  // namespace afresh

@@ -1,0 +1,114 @@
+#include "orchestrator/server/admission.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/limits.h"
+#include "orchestrator/scheduler/digest.h"
+
+namespace afresh {
+namespace {
+
+constexpr std::size_t max_list_entries = 256;
+
+bool fits(const std::string& command) {
+  return command.size() <= limits::command_bytes && command.find('\0') == std::string::npos;
+}
+
+bool fit(const std::vector<std::string>& words) {
+  std::size_t bytes = 0;
+  for (const auto& word : words) bytes += word.size();
+  return words.size() <= max_list_entries && bytes <= limits::prompt_bytes &&
+         std::ranges::all_of(words, fits);
+}
+
+bool names_file(const std::string& text) {
+  return text.find("{file}") != std::string::npos;
+}
+
+std::optional<std::string> objection_to_work(const RunSpec& spec) {
+  const auto& settings = spec.settings;
+  if (spec.kind == RunKind::goal) {
+    if (!settings.model) {
+      return "a goal needs a model to plan it: give --model PROVIDER/NAME. With --agent alone, use "
+             "`afresh loop` or `afresh run --each`.";
+    }
+    if (settings.model->context_ceiling < scheduler_minimum_tokens()) {
+      return fmt::format(
+          "a context ceiling of {} tokens is too low for the scheduler, which needs "
+          "{}. Raise --context-window or --context-ceiling.",
+          settings.model->context_ceiling, scheduler_minimum_tokens());
+    }
+  }
+  if (!settings.model && settings.agent.empty() && spec.exec.empty()) {
+    return "no model is named. Give --model compatible/NAME --base-url URL, or --agent COMMAND.";
+  }
+  if ((spec.kind == RunKind::each) == spec.globs.empty() ||
+      (spec.kind != RunKind::each && !spec.exec.empty())) {
+    return "--exec runs once for each file, so it needs --each GLOB.";
+  }
+  if (spec.prompt.empty() && spec.exec.empty()) {
+    return "there is nothing to do: give a goal or prompt in quotes, or -f FILE.";
+  }
+  if (std::ranges::any_of(spec.checks, names_file)) {
+    return "--check judges the whole branch, so it has no {file}. Use --task-check.";
+  }
+  if (spec.kind == RunKind::loop && names_file(spec.task_check)) {
+    return "a loop has no {file}. Name the file in --task-check, or use `afresh run --each`.";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> objection_to(const Settings& settings) {
+  const auto& l = settings.limits;
+  const auto shortest = std::min({l.max_time, l.command_timeout, l.check_timeout, l.agent_timeout});
+  if (std::min({l.jobs, l.max_iterations, l.max_steps}) == 0 || l.max_tokens == 0 ||
+      shortest <= Duration::zero()) {
+    return "every limit must be above zero.";
+  }
+  if (settings.model && !settings.agent.empty()) return "give --model or --agent, not both.";
+  if (!fit({settings.agent, settings.promise, settings.setup}) || !fit(settings.env)) {
+    return fmt::format("a command is over {} bytes. Put it in a script.", limits::command_bytes);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> objection_to(const RunSpec& spec) {
+  if (!spec.repository.valid() || !spec.base.valid()) return "the run names no repository or base.";
+  if (spec.prompt.size() > limits::prompt_bytes) {
+    return fmt::format(
+        "the prompt is over {} KiB. Keep the detail in files of the repository, and "
+        "name them in the prompt.",
+        limits::prompt_bytes / limits::kib);
+  }
+  if (spec.checks.size() > limits::checks_per_run) {
+    return fmt::format("a run has at most {} checks. Join some in a script.",
+                       limits::checks_per_run);
+  }
+  if (!fit(spec.checks) || !fit(spec.globs) || !fit(spec.protect) || !fit(spec.require) ||
+      !fit({spec.exec, spec.task_check, spec.branch, spec.author.name, spec.author.email})) {
+    return fmt::format(
+        "a command is over {} bytes, or a flag is given over {} times. Put a long "
+        "command in a script.",
+        limits::command_bytes, max_list_entries);
+  }
+  if (auto objection = objection_to(spec.settings)) return objection;
+  return objection_to_work(spec);
+}
+
+RunId free_name(const Core& core, const std::set<RunId>& reserved, const StartRun& start) {
+  const auto is_free = [&](const RunId& name) {
+    const auto* run = core.find(name);
+    const bool stillborn = run && !run->record.begun && run->record.state == RunState::stopped;
+    return (!run || stillborn) && !reserved.contains(name);
+  };
+  if (!start.name.empty()) return is_free(start.name) ? start.name : RunId{};
+  for (std::uint64_t number = std::max(start.first_number, 1U);; ++number) {
+    if (RunId name{fmt::format("r{}", number)}; is_free(name)) return name;
+  }
+}
+
+}  // namespace afresh

@@ -1,0 +1,218 @@
+#include "orchestrator/server/requests.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/limits.h"
+#include "common/text/text.h"
+#include "orchestrator/core/views.h"
+#include "orchestrator/server/admission.h"
+#include "orchestrator/server/upkeep.h"
+
+namespace afresh {
+namespace {
+
+using Lane = Driver::Lane;
+
+// Shorter than a Link waits before it repeats a request.
+constexpr auto longest_log_wait = std::chrono::seconds(1);
+
+Driver::Conclusion just(Reply reply) {
+  return [reply = std::move(reply)] { return reply; };
+}
+
+}  // namespace
+
+Requests::Requests(const fs::path& state, const Core& core, Store& store, const Vault& vault,
+                   const PackDesk& packs, Driver& driver)
+    : state_(state), core_(core), store_(store), vault_(vault), packs_(packs), driver_(driver) {}
+
+void Requests::serve(Incoming incoming) {
+  peer_ = std::move(incoming.peer);
+  asker_ = {std::move(incoming.route), incoming.id};
+  if (driver_.is_working_on(asker_)) return;
+  std::visit([this](auto& request) { on(request); }, incoming.request);
+}
+
+void Requests::serve_readers(Listener& listener) {
+  std::erase_if(readers_, [&](Reader& reader) {
+    const auto* run = core_.find(reader.request.run);
+    if (!run) return true;
+    auto page = store_.read_log(reader.request);
+    reader.request.from = page.next;
+    page.state = run->record.state;
+    page.begun = run->record.begun;
+    page.head = run->record.head;
+    const bool nothing_yet = page.entries.empty() && !page.more && page.state == RunState::running;
+    if (nothing_yet && reader.request.wait && Driver::now() < reader.deadline) return false;
+    listener.send(reader.asker.route, reader.asker.id, std::move(page));
+    return true;
+  });
+}
+
+void Requests::on(const Heartbeat& heartbeat) {
+  const auto worker = worker_named(heartbeat.worker);
+  if (!worker.valid()) return refuse("the heartbeat names no worker");
+  driver_.note_route(worker, asker_.route);
+  driver_.reply(asker_, driver_.handle(WorkerHeard{worker, heartbeat}));
+}
+
+void Requests::on(const Report& report) {
+  const WorkerReported event{worker_named(report.worker), report};
+  const auto* lease = core_.lease(report.lease);
+  const auto* iteration = std::get_if<Iteration>(&report.result);
+  if (!iteration || !lease || lease->worker != event.worker || !iteration->commit.valid()) {
+    return driver_.reply(asker_, driver_.handle(event));
+  }
+  // Git first: no record may name a commit that is not durable.
+  driver_.reply_later(asker_, Lane::refs,
+                      [this, event, commit = iteration->commit, run = lease->run,
+                       repository = core_.find(lease->run)->spec().repository](auto&) {
+                        vault_.refs(repository, run).pin({commit});
+                        return [this, event] { return driver_.handle(event); };
+                      });
+}
+
+void Requests::on(const Progress& progress) {
+  const auto* lease = core_.lease(progress.lease);
+  if (!lease || lease->lost || lease->worker != worker_named(progress.worker)) return;
+  const auto& tasks = core_.find(lease->run)->tasks;
+  // Events are the core's word, and no worker's.
+  driver_.add_log(lease->run,
+                  {.kind = std::max(progress.kind, LogKind::warning),
+                   .task = lease->kind == LeaseKind::task ? tasks[lease->task].id : TaskId{},
+                   .text = excerpt(progress.text, limits::log_entry_bytes)});
+}
+
+void Requests::on(const ListTips& list) {
+  driver_.reply_later(asker_, Lane::refs,
+                      [this, list](auto&) { return just(Tips{vault_.tips(list.repository)}); });
+}
+
+void Requests::on(PutPack& chunk) {
+  driver_.reply_later(asker_, Lane::transfers, [this, chunk = std::move(chunk)](auto& stop) {
+    return just(packs_.put(vault_.repository(chunk.repository), chunk, stop));
+  });
+}
+
+void Requests::on(const GetPack& chunk) {
+  driver_.reply_later(asker_, Lane::transfers, [this, chunk](auto& stop) {
+    return just(packs_.get(vault_.repository(chunk.repository), chunk, stop));
+  });
+}
+
+void Requests::on(const StartRun& start) {
+  for (const auto& [id, run] : core_.runs()) {
+    if (run->origin().token == start.token) return driver_.reply(asker_, RunName{id});
+  }
+  if (auto objection = objection_to(start.spec)) return refuse(std::move(*objection));
+  const auto name = free_name(core_, reserved_names_, start);
+  if (name.empty()) {
+    return refuse(
+        fmt::format("there is a run named {} already. Choose another --name, or go on with "
+                    "`afresh resume --run {}`.",
+                    start.name.text, start.name.text));
+  }
+  reserved_names_.insert(name);
+  driver_.reply_later(asker_, Lane::refs, [this, name, start](auto&) {
+    std::optional<Refusal> refusal;
+    try {
+      vault_.refs(start.spec.repository, name).reset(start.spec.base, start.spec.base);
+    } catch (const std::exception& error) {
+      refusal = {RefusalCause::fault, error.what()};
+    }
+    return [this, name, start, refusal] {
+      reserved_names_.erase(name);
+      return refusal ? Reply{*refusal} : driver_.handle(RunStarted{name, start.token, start.spec});
+    };
+  });
+}
+
+void Requests::on(const FindRun& find) {
+  const Run* latest = nullptr;
+  for (const auto& [id, run] : core_.runs()) {
+    if (run->spec().repository != find.repository) continue;
+    if (!latest || run->origin().started > latest->origin().started) latest = run.get();
+  }
+  if (!latest) return refuse("this repository has no run here. Start one with `afresh run`.");
+  driver_.reply(asker_, RunName{latest->id()});
+}
+
+void Requests::on(const StopRun& stop) {
+  if (known(stop.run)) driver_.reply(asker_, driver_.handle(stop));
+}
+
+void Requests::on(const ResumeRun& resume) {
+  const auto* run = known(resume.run);
+  if (!run) return;
+  auto spec = run->spec();
+  spec.settings = resume.settings;
+  if (auto objection = objection_to(spec)) return refuse(std::move(*objection));
+  driver_.reply(asker_, driver_.handle(resume));
+}
+
+void Requests::on(const GetStatus& get) {
+  if (const auto* run = known(get.run)) driver_.reply(asker_, status_of(*run, get));
+}
+
+void Requests::on(const ReadLog& read) {
+  if (known(read.run)) readers_.push_back({asker_, read, Driver::now() + longest_log_wait});
+}
+
+void Requests::on(const ListWorkers& /*list*/) {
+  driver_.reply(asker_, workers_of(core_, Driver::now()));
+}
+
+void Requests::on(const Backup& backup) {
+  if (fs::exists(backup.folder)) {
+    return refuse(fmt::format("{} exists already. Name a new folder.", backup.folder));
+  }
+  store_.commit();
+  try {
+    const auto begun = std::make_shared<BackupUnderWay>(core_, store_, backup.folder);
+    driver_.reply_later(asker_, Lane::upkeep, [this, begun](auto& stop) {
+      begun->finish(state_, vault_, stop);
+      return just(Done{});
+    });
+  } catch (const std::exception& error) {
+    refuse(error.what());
+  }
+}
+
+void Requests::on(const Collect& collect) {
+  const auto old = runs_at_rest_since(core_, Driver::now() - collect.older_than);
+  Collected collected;
+  for (const auto& run : old) collected.runs.push_back(run.id);
+  if (collect.dry_run) return driver_.reply(asker_, collected);
+  for (const auto& run : collected.runs) {
+    driver_.handle(ForgetRun{run});
+    reserved_names_.insert(run);
+  }
+  // The reverse of the usual order: no record may outlive the commits that it names.
+  store_.commit();
+  driver_.reply_later(asker_, Lane::upkeep, [this, old, collected](auto& stop) {
+    erase_from_git(old, vault_, stop);
+    return [this, collected] {
+      for (const auto& run : collected.runs) reserved_names_.erase(run);
+      return collected;
+    };
+  });
+}
+
+WorkerId Requests::worker_named(const WorkerName& name) const {
+  return {peer_.name + "/" + name.text};
+}
+
+const Run* Requests::known(const RunId& id) {
+  const auto* run = core_.find(id);
+  if (!run)
+    refuse(fmt::format("there is no run named {}. Leave out --run for the latest.", id.text));
+  return run;
+}
+
+void Requests::refuse(std::string message) {
+  driver_.reply(asker_, Refusal{RefusalCause::invalid, std::move(message)});
+}
+
+}  // namespace afresh
