@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+
+#include "common/process/launch.h"
+
+namespace afresh {
+
+// A forked copy of afresh that runs one command and adopts every process that the command leaves
+// behind. It exits when it has no descendants, and kills them all when its line to afresh closes,
+// which the kernel sees to if afresh is killed. It needs no namespace, cgroup or privilege.
+class Keeper {
+ public:
+  explicit Keeper(const Launch& launch);
+  Keeper(const Keeper&) = delete;
+  Keeper& operator=(const Keeper&) = delete;
+  ~Keeper();  // Kills the descendants and waits for them.
+
+  // Becomes readable when the command has ended.
+  [[nodiscard]] int line() const { return line_.get(); }
+
+  // Waits for the command. Call it once.
+  [[nodiscard]] int exit_code() const;
+
+  // afresh has stopped reading, so the keeper must, lest background processes block or get SIGPIPE.
+  void discard_output() const;
+
+  [[nodiscard]] bool ends_by(std::chrono::steady_clock::time_point deadline) const;
+
+  void ask_all_to_end() const;  // SIGTERM.
+  void kill_all() const;
+
+ private:
+  Descriptor line_;
+  pid_t pid_ = -1;
+};
+
+}  // namespace afresh

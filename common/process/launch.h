@@ -1,0 +1,68 @@
+#pragma once
+// Starting a program. This takes the place of Boost 1.81's launchers, which allocate and call
+// exit() in the child, and leak a pipe to the children of other threads.
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "common/process/process.h"
+
+namespace afresh {
+
+// A child arranges its descriptors below this number, so those that it is given lie above.
+constexpr int reserved_descriptors = 6;
+
+// Takes over what a system call returned, moved clear of the reserved numbers. Throws for -1.
+Descriptor descriptor_for_child(int number);
+
+// Blocks every signal in this thread, so that no handler of afresh runs in a new child.
+class BlockedSignals {
+ public:
+  BlockedSignals();
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals();
+
+ private:
+  sigset_t previous_{};
+};
+
+// All that a child needs, made ready beforehand, as nothing may allocate between fork and exec.
+class Launch {
+ public:
+  explicit Launch(const Invocation& invocation);  // Throws SettingsError for a missing program.
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+  // Starts the program in a session of its own; it gets `death_signal` if the calling thread dies.
+  // Returns -1 and sets errno if there is no room for a process. A program that cannot be executed
+  // says why on its stderr and exits with 126. Async-signal-safe.
+  [[nodiscard]] pid_t start(int death_signal) const noexcept;
+
+  // Call once the child has its copies.
+  void close_child_ends();
+
+  // The reading ends of the pipes; -1 for a stream that goes elsewhere.
+  [[nodiscard]] int output() const { return output_.get(); }
+  [[nodiscard]] int errors() const { return errors_.get(); }
+
+ private:
+  [[noreturn]] void become_program(pid_t parent, int death_signal) const noexcept;
+
+  fs::path program_;
+  fs::path directory_;
+  std::vector<std::string> words_;
+  std::vector<std::string> variables_;
+  std::vector<char*> argv_;
+  std::vector<char*> envp_;
+  Descriptor child_input_;
+  Descriptor child_output_;
+  Descriptor child_errors_;
+  Descriptor output_;
+  Descriptor errors_;
+};
+
+}  // namespace afresh
