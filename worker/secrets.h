@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/process/process.h"
 
@@ -26,8 +27,12 @@ class Secrets {
   // The text with every key replaced by a mark.
   [[nodiscard]] std::string masked(std::string_view text) const;
 
+  // The same for a piece cut out of a longer text, which may start or end inside a key.
+  [[nodiscard]] std::string masked_piece(std::string_view piece) const;
+
  private:
   std::map<std::string, std::string, std::less<>> keys_;
+  std::vector<std::string> hidden_;  // Longest first, as one key may hold another.
 };
 
 }  // namespace afresh
