@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <stop_token>
 #include <string>
 
 #include "common/git/repository.h"
+#include "worker/workspace/private_index.h"
 
 namespace afresh {
 
@@ -15,7 +17,8 @@ struct Snapshot {
 // A private checkout that is reused from task to task and from run to run, so that ignored build
 // output stays warm. It borrows the objects of the worker's repository, and has its own refs, index
 // and stash. afresh reads it through an index of its own, and so never obeys config or hooks that
-// an agent wrote. One thread at a time.
+// an agent wrote. Bytes pass unchanged both ways, whatever .gitattributes says. One thread at a
+// time.
 class Clone {
  public:
   // Takes the first of `folder`/0, `folder`/1, ... that no thread or process holds, and holds it
@@ -40,10 +43,21 @@ class Clone {
   void set_stamp(std::string_view stamp);
 
  private:
+  // Unlocks outright, as a child that another thread is just starting has a copy of the descriptor.
+  struct Unlock {
+    void operator()(const Descriptor* lock) const;
+  };
+  struct Place {
+    fs::path folder;
+    std::unique_ptr<Descriptor, Unlock> lock;
+  };
+
+  static Place take_free_place(const fs::path& folder);
+
   Repository objects_;
-  fs::path folder_;
+  Place place_;
   fs::path files_;
-  Descriptor lock_;
+  PrivateIndex index_;
   CommitId checked_out_;
 };
 

@@ -1,0 +1,117 @@
+// What agents do to a clone. The tree that one leaves is its result, and the next finds a clean
+// slot.
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <thread>
+
+#include "tests/unit/clone_fixture.h"
+
+namespace afresh {
+namespace {
+
+using testing::ElementsAre;
+
+// Runs `work` on a thread that, like its children, is bound by file permissions even as root.
+void as_ordinary_user(const std::function<void()>& work) {
+  std::jthread([&] {
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    std::array<__user_cap_data_struct, 2> none{};
+    ::prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
+    ::prctl(PR_CAPBSET_DROP, CAP_DAC_READ_SEARCH);
+    ASSERT_EQ(::syscall(SYS_capset, &header, none.data()), 0);
+    EXPECT_NO_THROW(work());
+  }).join();
+}
+
+TEST_F(Clones, TheFilesAreTheResultWhateverBecameOfTheAgentsGit) {
+  for (const std::string mess : {
+           "git commit -am mine",
+           "git switch -c other; git commit -am mine",
+           "git switch --detach; git stash; git stash apply",
+           "git commit -am mine; ! git rebase --exec false HEAD~; test -d .git/rebase-merge",
+           "git update-index --assume-unchanged a.txt",
+           "rm -rf .git",
+           "rm -rf .git; echo junk >.git",
+           "rm -rf .git; ln -s src .git",
+           "echo junk | tee .git/HEAD .git/index .git/config",
+       }) {
+    SCOPED_TRACE(mess);
+    run("echo edited >a.txt; " + mess);
+    const auto commit = snapshot();
+    EXPECT_THAT(objects.changed_paths(base, commit), ElementsAre("a.txt"));
+    EXPECT_EQ(objects.resolve(commit.text + "~"), base);
+    expect_clean_slot();
+  }
+}
+
+TEST_F(Clones, NoHookFilterOrExclusionOfTheAgentsIsObeyed) {
+  run(R"(printf '#!/bin/sh\ntouch %s/../obeyed\n' "$PWD" >.git/trap; chmod +x .git/trap
+         for hook in pre-commit post-checkout post-index-change; do cp .git/trap .git/hooks/$hook; done
+         for key in core.fsmonitor filter.f.clean filter.f.smudge; do git config $key $PWD/.git/trap; done
+         echo '* filter=f working-tree-encoding=UTF-16' | tee .gitattributes .git/info/attributes
+         echo hidden >.git/info/exclude; echo text >hidden)");
+  EXPECT_THAT(changes(), ElementsAre(".gitattributes", "hidden"));
+  expect_clean_slot();
+  EXPECT_FALSE(fs::exists(clone->files() / "../obeyed"));
+}
+
+TEST_F(Clones, TheFilesOfNestedRepositoriesAreCommittedAsOrdinaryFiles) {
+  run(R"(rm a.txt
+         for folder in new new/inner src a.txt; do git init $folder; touch $folder/file; done
+         echo /target >new/.gitignore; touch new/target
+         for folder in new/inner a.txt; do
+           git -C $folder -c user.name=a -c user.email=a@b commit --allow-empty -mx
+         done)");
+  EXPECT_THAT(objects.files(snapshot()),
+              ElementsAre(".gitignore", "a.txt/file", "new/.gitignore", "new/file",
+                          "new/inner/file", "src/b.txt", "src/file"));
+  run("git init left; touch left/file");
+  expect_clean_slot();
+}
+
+TEST_F(Clones, ClosedFilesAndFoldersAreStillCommittedAndCleared) {
+  as_ordinary_user([&] {
+    const std::string mess =
+        "mkdir -p new/deep $TMPDIR/x; touch new/deep/file $TMPDIR/x/y; echo edited >src/b.txt; "
+        "chmod 0 new/deep/file new/deep $TMPDIR/x .git; chmod a-w a.txt new src .; "
+        "test ! -r new/deep";
+    run(mess);
+    EXPECT_THAT(changes(), ElementsAre("new/deep/file", "src/b.txt"));
+    expect_clean_slot();
+    run(mess);
+    expect_clean_slot();
+    run("chmod a-w a.txt src");
+    expect_clean_slot();
+    run("test -w a.txt; test -w src");
+  });
+}
+
+TEST_F(Clones, ALinkInPlaceOfAFolderIsNeverFollowed) {
+  const std::string mess = "mv src ../outside; ln -s ../outside src; git init ../outside";
+  run(mess);
+  expect_clean_slot();
+  run("test -d ../outside/.git; rm -rf ../outside; " + mess + "; rm src/b.txt; git init src/b.txt");
+  EXPECT_THAT(changes(), ElementsAre("src", "src/b.txt"));
+  expect_clean_slot();
+  run("test -d ../outside/.git; test -d ../outside/b.txt/.git");
+}
+
+TEST_F(Clones, WhatGitCannotHoldDoesNotCostTheRestOfTheWork) {
+  run("rm a.txt; mkfifo a.txt; touch 'git~1' work");
+  EXPECT_THAT(changes(), ElementsAre("a.txt", "work"));
+  expect_clean_slot();
+}
+
+TEST_F(Clones, AWorkspaceThatWasDeletedWholeComesBack) {
+  run(R"(rm -rf "$PWD" "$TMPDIR")");
+  EXPECT_THAT(changes(), ElementsAre(".gitignore", "a.txt", "src/b.txt"));
+  expect_clean_slot();
+}
+
+}  // namespace
+}  // namespace afresh

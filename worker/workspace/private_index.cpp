@@ -1,0 +1,139 @@
+#include "worker/workspace/private_index.h"
+
+#include <algorithm>
+
+#include "common/limits.h"
+#include "common/text/text.h"
+#include "worker/workspace/reclaim.h"
+
+namespace afresh {
+namespace {
+
+// Each round uncovers one more level of .gitignore files that hide one another.
+constexpr int most_cleaning_rounds = 16;
+
+// git refuses names such as `.GIT` and `git~1`. Leaving them out beats losing the rest of the work.
+bool only_refuses_names(std::string_view errors) {
+  const auto is_other_error = [](std::string_view line) {
+    return line.starts_with("fatal: ") ||
+           (line.starts_with("error: ") && !line.starts_with("error: invalid path ") &&
+            !line.starts_with("error: unable to add "));
+  };
+  return errors.find("error: invalid path ") != std::string_view::npos &&
+         std::ranges::none_of(split(errors, '\n'), is_other_error);
+}
+
+}  // namespace
+
+PrivateIndex::PrivateIndex(const Repository& objects, const fs::path& git_dir, fs::path files)
+    : repository_(Repository::own(git_dir)),
+      objects_(objects.git_dir() / "objects"),
+      files_(std::move(files)) {
+  fs::create_directories(git_dir / "info");
+  write_file(git_dir / "info/attributes", no_conversions);
+}
+
+GitCall PrivateIndex::call(std::vector<std::string> arguments, const std::stop_token& stop) const {
+  return {.arguments = std::move(arguments),
+          .directory = files_,
+          .environment = {{"GIT_WORK_TREE", files_.string()},
+                          {"GIT_OBJECT_DIRECTORY", objects_.string()}},
+          .stop = stop};
+}
+
+// git often only warns of what it may not read or remove. Opening up every file beforehand would
+// walk all the ignored build output each time. Returns the output of both tries.
+std::string PrivateIndex::insist(const GitCall& call) const {
+  auto finished = repository_.try_git(call);
+  if (finished.succeeded() && finished.errors.empty()) return std::move(finished.output);
+  reclaim_all(files_);
+  return finished.output + repository_.git(call);
+}
+
+void PrivateIndex::restore(const CommitId& commit, const std::stop_token& stop) {
+  fs::remove(file() += ".lock");
+  reclaim_as_folder(files_);
+  reclaim_tracked_paths(commit, stop);
+  // Without a refresh, a file that was only touched would be written again. If it fails, the index
+  // is damaged, and doing without costs only the files' times.
+  if (!repository_.try_git(call({"update-index", "-q", "--ignore-submodules", "--refresh"}, stop))
+           .succeeded()) {
+    fs::remove(file());
+  }
+  std::ignore = insist(call({"read-tree", "--reset", "-u", commit.text}, stop));
+  remove_untracked(stop);
+  freeze_submodules(stop);
+}
+
+// Undoes what git does not notice: a lost permission, a link in place of a folder, and a repository
+// inside a tracked folder.
+void PrivateIndex::reclaim_tracked_paths(const CommitId& commit, const std::stop_token& stop) {
+  submodules_.clear();
+  const auto listing = repository_.git(call({"ls-tree", "-r", "-t", "-z", commit.text}, stop));
+  // A folder comes before its contents, so no path here leads through a link.
+  for (const auto& entry : split(listing, '\0')) {
+    const auto name = entry.substr(entry.find('\t') + 1);
+    const auto path = files_ / name;
+    const auto type = reclaim(path);
+    if (entry.starts_with("160000")) submodules_.push_back(name);
+    if (!entry.starts_with("040000")) continue;
+    if (type == fs::file_type::symlink) fs::remove(path);
+    if (type == fs::file_type::directory) remove_by_force(path / ".git");
+  }
+}
+
+void PrivateIndex::remove_untracked(const std::stop_token& stop) const {
+  // Once an untracked .gitignore has gone, what it covered is no longer ignored.
+  for (int round = 0; round < most_cleaning_rounds; ++round) {
+    if (insist(call({"clean", "-ffd"}, stop)).find(".gitignore") == std::string::npos) return;
+  }
+}
+
+// Otherwise git would run inside each submodule, under that one's config, to look for changes.
+void PrivateIndex::freeze_submodules(const std::stop_token& stop) const {
+  if (submodules_.empty()) return;
+  auto freeze = call({"update-index", "--assume-unchanged", "-z", "--stdin"}, stop);
+  for (const auto& name : submodules_) freeze.input += name + '\0';
+  repository_.git(freeze);
+}
+
+std::string PrivateIndex::write_tree() const {
+  fs::remove(file() += ".lock");
+  reclaim_as_folder(files_);
+  while (remove_what_git_cannot_add()) {
+  }
+  // One sync for all the blobs: they link to nothing, so their order does not matter.
+  const auto add = call({"-c", "core.fsyncMethod=batch", "add", "--all", "--ignore-errors"});
+  const auto added = repository_.try_git(add);
+  if (!added.succeeded() || !added.errors.empty()) {
+    reclaim_all(files_);
+    const auto again = repository_.try_git(add);
+    if (!again.succeeded() && !only_refuses_names(again.errors)) {
+      throw GitError("git add failed: " + excerpt(again.errors, limits::failure_bytes));
+    }
+  }
+  return repository_.git(call({"write-tree"}));
+}
+
+// A nested repository would become a link to a commit that nobody else has, and a pipe in place of
+// a tracked file is an error. True if a repository went, as it may have hidden another.
+bool PrivateIndex::remove_what_git_cannot_add() const {
+  const auto changed =
+      insist(call({"ls-files", "-z", "--others", "--modified", "--exclude-standard"}));
+  bool uncovered = false;
+  for (const auto& name : split(changed, '\0')) {
+    const auto path = files_ / name.substr(0, name.find_last_not_of('/') + 1);
+    std::error_code gone;
+    const auto status = fs::symlink_status(path, gone);
+    if (!fs::is_directory(status) && !fs::is_other(status)) continue;
+    if (fs::canonical(path) != path) continue;  // It lies beyond a link, so it is not ours.
+    if (fs::is_other(status)) {
+      fs::remove(path);
+    } else if (reclaim(path) == fs::file_type::directory && remove_by_force(path / ".git")) {
+      uncovered = true;
+    }
+  }
+  return uncovered;
+}
+
+}  // namespace afresh
