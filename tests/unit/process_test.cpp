@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -218,9 +219,9 @@ TEST_F(Processes, KillingItsGroupOrItsParentDoesNotStopTheCleanup) {
 TEST_F(Processes, ABackgroundProcessHoldsNoLockOfAfresh) {
   ProcessScope scope;
   {
-    const auto lock = try_lock(path("lock"));
-    ASSERT_TRUE(lock);
-    ::fcntl(lock.value().get(), F_SETFD, 0);  // As a careless library would leave it.
+    // Without O_CLOEXEC, as a careless library would open it.
+    const Descriptor lock(::open(path("lock").c_str(), O_RDONLY | O_CREAT, 0600));
+    ASSERT_EQ(::flock(lock.get(), LOCK_EX), 0);
     scope.run(bash("sleep 600 &"), {});
   }
   EXPECT_TRUE(try_lock(path("lock")));

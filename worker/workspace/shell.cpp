@@ -63,7 +63,7 @@ std::optional<std::string> program_not_found(Shell& shell, const std::string& sc
   for (const auto& line : split(output, '\n')) {
     const auto fields = split(line, ':');
     if (fields.size() < 4 || (fields[0] != "bash" && fields[0] != "sh")) continue;
-    const std::string name(trimmed(fields[2]));
+    std::string name(trimmed(fields[2]));
     if (has_word(script, name) && shell.missing_program(name)) return name;
   }
   return shell.missing_program(script);
