@@ -8,6 +8,7 @@
 
 #include "schemas/work.h"
 #include "worker/lease_desk.h"
+#include "worker/model/provider_memory.h"
 #include "worker/secrets.h"
 
 namespace afresh {
@@ -18,7 +19,8 @@ struct ModelReply {
   bool cut_short{};               // It ran into the limit on output.
 };
 
-// The request would pass the ceiling, or the provider says that it passes the real window.
+// This context can go no further, though a fresh one may: the request would pass the ceiling or the
+// real window, or the server keeps failing on it.
 struct ContextFull : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -40,10 +42,20 @@ class Conversation {
   virtual ModelReply next() = 0;
 };
 
-// What this machine knows about reaching models.
+struct Patience {
+  // A model on a CPU can take minutes to read a prompt. A stall doubles both of these.
+  Duration first_output = std::chrono::minutes(10);
+  Duration stall = std::chrono::minutes(2);
+  Duration first_backoff = std::chrono::seconds(1);
+  Duration longest_backoff = std::chrono::minutes(1);
+};
+
+// What this machine knows about reaching models. Make one for a worker: its copies share `memory`.
 struct ModelAccess {
   Secrets secrets{};
   std::string base_url{};  // The only address, besides a provider's own, that may be sent a key.
+  Patience patience{};
+  std::shared_ptr<ProviderMemory> memory = std::make_shared<ProviderMemory>();
 };
 
 // Throws SettingsError, before any spending, if the model has no address or nothing listens there.

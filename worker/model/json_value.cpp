@@ -1,0 +1,95 @@
+#include "worker/model/json_value.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "common/text/text.h"
+
+namespace afresh {
+namespace {
+
+// Ordered, because some servers make a model write a tool's arguments in the schema's order.
+using Json = nlohmann::ordered_json;
+
+// dump() recurses, so depth from a stranger could overflow the stack.
+constexpr int deepest_nesting = 64;
+
+}  // namespace
+
+JsonValue JsonValue::parse(std::string_view text) {
+  bool too_deep = false;
+  const auto keep = [&](int depth, Json::parse_event_t, Json&) {
+    too_deep = too_deep || depth > deepest_nesting;
+    return !too_deep;
+  };
+  auto parsed = Json::parse(text, keep, false);
+  JsonValue result;
+  if (!too_deep && !parsed.is_discarded())
+    result.value_ = std::make_shared<Json>(std::move(parsed));
+  return result;
+}
+
+bool JsonValue::present() const {
+  return value_ && !value_->is_null();
+}
+
+bool JsonValue::is_object() const {
+  return value_ && value_->is_object();
+}
+
+bool JsonValue::is_text() const {
+  return value_ && value_->is_string();
+}
+
+JsonValue JsonValue::operator[](const std::string& key) const {
+  return is_object() && value_->contains(key) ? part(value_->at(key)) : JsonValue();
+}
+
+std::vector<std::pair<std::string, JsonValue>> JsonValue::members() const {
+  std::vector<std::pair<std::string, JsonValue>> members;
+  if (!is_object()) return members;
+  for (const auto& [key, value] : value_->get_ref<const Json::object_t&>()) {
+    members.emplace_back(key, part(value));
+  }
+  return members;
+}
+
+std::vector<JsonValue> JsonValue::items() const {
+  std::vector<JsonValue> items;
+  if (!value_ || !value_->is_array()) return items;
+  for (const auto& item : *value_) items.push_back(part(item));
+  return items;
+}
+
+JsonValue JsonValue::first() const {
+  return value_ && value_->is_array() && !value_->empty() ? part(value_->front()) : JsonValue();
+}
+
+std::string JsonValue::text() const {
+  return is_text() ? value_->get<std::string>() : std::string();
+}
+
+std::optional<double> JsonValue::number() const {
+  if (!value_ || !value_->is_number()) return std::nullopt;
+  return value_->get<double>();
+}
+
+std::uint64_t JsonValue::count() const {
+  return static_cast<std::uint64_t>(std::clamp(number().value_or(0), 0.0, 1e9));
+}
+
+std::string JsonValue::dump() const {
+  return present() ? value_->dump() : std::string();
+}
+
+JsonValue JsonValue::part(const Json& value) const {
+  JsonValue result;
+  result.value_ = {value_, &value};
+  return result;
+}
+
+std::string json_quoted(std::string_view bytes) {
+  return Json(valid_utf8(bytes)).dump();
+}
+
+}  // namespace afresh

@@ -1,0 +1,101 @@
+#include "worker/model/provider_fault.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <initializer_list>
+
+#include "common/text/text.h"
+#include "worker/model/json_value.h"
+
+namespace afresh {
+namespace {
+
+constexpr std::size_t message_bytes = 400;
+
+std::string lowercase(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> phrases) {
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) {
+    return text.find(phrase) != std::string_view::npos;
+  });
+}
+
+// For an error inside a 200 that has no numeric code.
+int status_from_words(std::string_view words) {
+  if (has_any(words, {"rate_limit", "rate limit", "slow_down"})) return 429;
+  if (has_any(words, {"overloaded", "unavailable", "timeout", "timed out"})) return 503;
+  if (has_any(words, {"authentication_error", "invalid_api_key"})) return 401;
+  if (has_any(words, {"invalid_request_error"})) return 400;
+  return 500;
+}
+
+FaultKind kind_of(int status, std::string_view words) {
+  if (status < 400) return FaultKind::address;
+  if (status == 402 ||
+      has_any(words, {"insufficient_quota", "credit_balance_exhausted", "credit balance is too low",
+                      "spend_limit_", "usage_limit_exceeded", "billing_error"})) {
+    return FaultKind::credit;
+  }
+  // Before the test for overflow, as a limit on tokens for each minute can sound like one.
+  if (status == 429) return FaultKind::rate_limit;
+  if (status == 413 ||
+      has_any(words, {"context_length_exceeded", "exceed_context_size", "maximum context length",
+                      "available context size", "prompt is too long", "exceed context limit",
+                      "input token count", "exceeds the context", "maximum model length",
+                      "context size has been exceeded"})) {
+    return FaultKind::overflow;
+  }
+  if (has_any(words, {"tool_use_failed", "parsing tool call", "parse tool call"}) ||
+      (status == 500 && has_any(words, {"failed to parse"}))) {
+    return FaultKind::garbled;
+  }
+  if (status == 500) return FaultKind::internal;
+  if (status > 500 || status == 408 || status == 409) return FaultKind::outage;
+  if (status == 401 || status == 403 || has_any(words, {"api key", "api_key"}))
+    return FaultKind::key;
+  if (status == 404 || has_any(words, {"model_not_found", "valid model"})) return FaultKind::model;
+  return status == 405 ? FaultKind::address : FaultKind::request;
+}
+
+std::uint64_t window_named_in(std::string_view words) {
+  for (const std::string_view lead : {"maximum context length is ", "maximum model length of ",
+                                      "tokens allowed (", "context size (", " tokens > "}) {
+    const auto at = words.find(lead);
+    if (at == std::string_view::npos) continue;
+    std::uint32_t window = 0;
+    std::from_chars(words.data() + at + lead.size(), words.data() + words.size(), window);
+    return window;
+  }
+  return 0;
+}
+
+}  // namespace
+
+ProviderFault classify_error(int status, std::string_view body, const Secrets& secrets) {
+  auto root = JsonValue::parse(valid_utf8(body));
+  if (root.first().present()) root = root.first();  // Gemini sends an array.
+  const auto error = root["error"].present() ? root["error"] : root;
+
+  auto message = error.is_text() ? error.text() : error["message"].text();
+  if (message.empty()) message = root.present() ? root.dump() : body;
+  // OpenRouter keeps the words of the provider behind it here.
+  message += " " + error["metadata"]["raw"].text();
+
+  const auto words = lowercase(std::string(body));
+  if (status == 200) {
+    const auto code = static_cast<int>(error["code"].count());
+    status = code >= 400 && code < 600 ? code : status_from_words(words);
+  }
+  const auto said = headline(replace_all(secrets.masked(message), "\n", " "), message_bytes);
+  return {kind_of(status, words),
+          fmt::format("HTTP {}{}{}", status, said.empty() ? "" : ": ", said),
+          std::max(error["n_ctx"].count(), window_named_in(words))};
+}
+
+}  // namespace afresh
