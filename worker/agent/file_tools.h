@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/files.h"
+#include "worker/secrets.h"
+
+namespace afresh {
+
+struct LineRange {
+  std::size_t first{};  // Counted from 1. 0: from the start.
+  std::size_t count{};  // 0: as many as fit.
+};
+
+// read, edit and write. They reach only plain files inside the workspace and outside .git. Each
+// returns what the model is told, and throws Refusal for what the model can mend.
+class FileTools {
+ public:
+  FileTools(const fs::path& workspace, Secrets secrets);
+
+  // Whole lines, and where to go on if `max_tokens` did not hold them all.
+  [[nodiscard]] std::string read(const std::string& path, LineRange range,
+                                 std::size_t max_tokens) const;
+  [[nodiscard]] std::string edit(const std::string& path, std::string_view old_text,
+                                 std::string_view new_text) const;
+  [[nodiscard]] std::string write(const std::string& path, std::string_view content) const;
+
+ private:
+  [[nodiscard]] fs::path resolve(const std::string& path) const;
+
+  fs::path workspace_;
+  Secrets secrets_;
+};
+
+}  // namespace afresh
