@@ -1,0 +1,103 @@
+#include "worker/outside/provider_complaint.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <regex>
+#include <vector>
+
+#include "common/text/text.h"
+
+namespace afresh {
+namespace {
+
+constexpr std::size_t lines_read = 4;
+constexpr std::size_t line_bytes = 400;
+// An agent that printed more than this did some work, and may be quoting its own program.
+constexpr std::size_t lines_of_a_bare_error = 2;
+
+struct Wording {
+  std::regex of_agents;  // Words that only an agent's program uses.
+  std::regex of_anyone;  // Words that count only when little else was printed.
+};
+
+// A complaint starts its line, after at most a symbol, a time and "error:".
+std::regex at_line_start(std::initializer_list<std::string_view> patterns) {
+  return std::regex(fmt::format(R"(^(?:[^ -~]+ )?(?:\[[\d:.TZ -]+\] )?\[?(?:error: )?(?:{}))",
+                                fmt::join(patterns, "|")),
+                    std::regex::icase);
+}
+
+Wording settings_wording() {
+  return {at_line_start({
+              R"((invalid api key|not logged in|oauth token .{0,20}) ?(·|\.|-) (please run|fix ))",
+              R"((your )?credit balance is too low)",
+              R"(api error:? \(?40[123]\b)",
+              R"(unexpected status 40[123] (unauthorized|payment required|forbidden))",
+              R"(please set an auth method)",
+              R"(litellm\.(authentication|notfound)error)",
+              R"(you exceeded your current quota)",
+              R"re((\d{3} )?\{.*"type": ?"(authentication_error|billing_error)")re",
+              R"re((api error:? )?(\d{3} )?\{.*"(type|code)": ?"insufficient_quota")re",
+          }),
+          at_line_start({
+              R"((invalid|incorrect|missing) api key( provided\b|[.:!]|$))",
+              R"((not logged in|401 unauthorized)([.:!]|$))",
+          })};
+}
+
+Wording outage_wording() {
+  return {at_line_start({
+              R"(you('|’| ha)ve (hit|reached) your (\S+ ){0,3}limit)",
+              R"(you('|’)re out of (\w+ )?usage)",
+              R"((claude( ai)? usage|\d+-hour|weekly) limit reached)",
+              R"(api error:? \(?(408|409|429|5\d\d|repeated 529)\b)",
+              R"(api error:? \(?(connection error|request timed out|overloaded|rate limit))",
+              R"(stream disconnected before completion|exceeded retry limit, last status)",
+              R"(unexpected status (429|5\d\d) (too many|internal|bad gateway|service|gateway))",
+              R"(litellm\.(ratelimit|apiconnection|internalserver|serviceunavailable)error)",
+              R"re((\d{3} )?\{.*"type": ?"(rate_limit_error|overloaded_error)")re",
+          }),
+          at_line_start({
+              R"((429 )?(rate|usage) limit (reached|exceeded)( for\b| ?[.,:;!(|]|$))",
+              R"((429 too many requests|503 service unavailable|(529 )?overloaded)([.:!]|$))",
+          })};
+}
+
+std::vector<std::string> own_lines(std::string_view output, std::string_view prompt) {
+  std::vector<std::string> lines;
+  for (const auto& line : split(output, '\n')) {
+    if (trimmed(line).empty()) continue;
+    if (prompt.find(fmt::format("\n{}\n", line)) == std::string_view::npos) lines.push_back(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::optional<ProviderComplaint> find_provider_complaint(const Finished& finished,
+                                                         std::string_view prompt) {
+  const auto output = own_lines(finished.output, prompt);
+  const auto errors = own_lines(finished.errors, prompt);
+  const bool bare = output.size() + errors.size() <= lines_of_a_bare_error;
+
+  const std::regex colour("\x1b\\[[0-9;]*m");
+  std::vector<std::string> last_lines;
+  for (const auto* lines : {&output, &errors}) {
+    for (auto at = lines->size() - std::min(lines->size(), lines_read); at < lines->size(); ++at) {
+      last_lines.push_back(std::regex_replace(headline((*lines)[at], line_bytes), colour, ""));
+    }
+  }
+  for (const bool needs_a_person : {true, false}) {
+    const auto wording = needs_a_person ? settings_wording() : outage_wording();
+    for (const auto& line : last_lines) {
+      if (std::regex_search(line, wording.of_agents) ||
+          (bare && std::regex_search(line, wording.of_anyone))) {
+        return ProviderComplaint{line, needs_a_person};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace afresh
