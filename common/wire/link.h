@@ -5,6 +5,7 @@
 #include <optional>
 #include <stdexcept>
 #include <stop_token>
+#include <thread>
 
 #include "common/wire/keys.h"
 #include "schemas/wire.h"
@@ -54,7 +55,7 @@ class Link {
   }
 
   // Sends once, without waiting, and in order with this thread's calls. Dropped while there is no
-  // connection.
+  // connection, if it is oversized, or if the orchestrator is far behind with reading.
   void tell(Request request);
 
  private:
@@ -62,6 +63,7 @@ class Link {
 
   class Connection;
   std::unique_ptr<Connection> connection_;
+  std::jthread thread_;  // Last, so that a callback finds the link whole from first to last.
 };
 
 }  // namespace afresh
