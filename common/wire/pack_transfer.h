@@ -6,9 +6,20 @@
 #include <vector>
 
 #include "common/git/repository.h"
+#include "common/limits.h"
 #include "common/wire/link.h"
 
 namespace afresh {
+
+namespace limits {
+
+// Room for the whole history of a very large repository, yet an end to what one transfer spools.
+constexpr std::uint64_t pack_bytes = std::uint64_t{16} * 1024 * mib;
+
+}  // namespace limits
+
+// Says that a pack is over limits::pack_bytes.
+Refusal oversized_pack();
 
 struct Transfer {
   RepositoryId repository{};

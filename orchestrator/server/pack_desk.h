@@ -1,5 +1,8 @@
 #pragma once
 
+#include <chrono>
+#include <map>
+#include <mutex>
 #include <stop_token>
 
 #include "common/git/repository.h"
@@ -24,7 +27,16 @@ class PackDesk {
   void sweep(Duration idle) const;
 
  private:
+  struct Verdict {
+    Reply reply{};
+    std::chrono::steady_clock::time_point given{};
+  };
+
   fs::path spool_folder_;
+  // On packs of several chunks that have arrived whole, so that a repeated chunk gets the same
+  // answer instead of having the pack sent again.
+  mutable std::map<fs::path, Verdict> verdicts_;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace afresh
