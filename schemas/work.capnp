@@ -136,6 +136,7 @@ struct GateOrder {
   commit @0 :Text $P.as("CommitId");
   parent @1 :Text $P.as("CommitId");
   commands @2 :List(GateCommand);
+  first @3 :Bool;  # Nothing has been spent yet, so make sure too that the model can be reached.
 }
 
 struct ToolSpec {

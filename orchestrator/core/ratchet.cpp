@@ -50,7 +50,7 @@ bool needs_measuring(const Run& run) {
 }
 
 GateOrder measuring_order(const Run& run) {
-  GateOrder order{.commit = run.record.head};
+  GateOrder order{.commit = run.record.head, .first = !run.record.begun};
   for (const auto& check : run.record.checks) {
     if (is_unmeasured(check)) order.commands.push_back({{check.command}, attempts_to_fail});
   }
