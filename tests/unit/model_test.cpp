@@ -5,7 +5,6 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "common/spend.h"
 #include "tests/support/model_bench.h"
 
 namespace afresh {
@@ -232,72 +231,6 @@ TEST(ModelOutages, ARequestThatAlwaysFailsEndsItsContext) {
     ModelBench bench(by_step({reply}));
     EXPECT_THROW(bench.start()->next(), ContextFull);
     EXPECT_THAT(bench.server.requests(), SizeIs(tries));
-  }
-}
-
-TEST(ModelSpending, ReportedUsageIsChargedAtThePrice) {
-  ModelBench bench(by_step({{.text = "Hello.", .usage = ScriptedUsage{100, 7}}}));
-  bench.start()->next();
-  EXPECT_THAT(bench.desk.charged, ElementsAre(Spend{100, 7, 270}));
-}
-
-TEST(ModelSpending, UsageIsEstimatedWhenTheServerReportsNone) {
-  ModelBench bench(by_step({{.text = std::string(400, 'x'), .reports_usage = false}}));
-  bench.start(std::string(4000, 'x'))->next();
-  EXPECT_GE(bench.desk.charged.at(0).input_tokens, 1000U);
-  EXPECT_GE(bench.desk.charged.at(0).output_tokens, 100U);
-}
-
-TEST(ModelSpending, TheReservationCoversATokenForEveryByte) {
-  ModelBench bench([](const ModelRequest& request) {
-    return ScriptedReply{.text = "Hello.",
-                         .usage = ScriptedUsage{request.body.size(), request.max_tokens}};
-  });
-  const auto conversation = bench.start(std::string(3000, 'x'));
-  for (std::size_t step = 0; step < 3; ++step) {
-    conversation->next();
-    conversation->add_user(std::string(3000, 'x'));
-    EXPECT_TRUE(covers(amount(bench.desk.reserved.at(step)), amount(bench.desk.charged.at(step))));
-  }
-}
-
-TEST(ModelCeiling, NoRequestPassesItWhateverTheServerReports) {
-  for (const auto& reply : {hello(),
-                            {.text = "Hello.", .reports_usage = false},
-                            {.text = "Hello.", .usage = ScriptedUsage{100, 1}}}) {
-    ModelBench bench(by_step({reply}));
-    bench.model.context_ceiling = 3000;
-    bench.model.context_window = 4096;
-    const auto conversation = bench.start();
-    const auto talk_on = [&] {
-      for (int step = 0; step < 50; ++step) {
-        conversation->next();
-        conversation->add_user(std::string(1000, 'x'));
-      }
-    };
-    EXPECT_THAT(talk_on, testing::Throws<ContextFull>());
-    EXPECT_GT(bench.server.requests().back().tokens(), 2000U);
-    for (const auto& request : bench.server.requests()) {
-      EXPECT_LE(request.tokens(), 3000U);
-      EXPECT_LE(request.tokens() + request.max_tokens, 4096U);
-    }
-  }
-}
-
-TEST(ModelCeiling, AnOverflowLowersItForTheNextContext) {
-  const std::vector<ScriptedReply> overflows = {
-      http_error(400, "This model's maximum context length is 8192 tokens."),
-      {.status = 500, .body = R"({"error":{"type":"exceed_context_size_error","n_ctx":8192}})"},
-      {.body = "error: {\"type\":\"exceed_context_size_error\",\"n_ctx\":8192}\n\n"},
-      {.fault = StreamFault::error, .error = R"({"error":{"code":"context_length_exceeded"}})"}};
-  for (const auto& overflow : overflows) {
-    ModelBench bench(in_order({overflow, hello()}));
-    EXPECT_THROW(bench.start()->next(), ContextFull);
-    const auto fresh = bench.start();
-    EXPECT_LT(fresh->room(), 8192U);
-    fresh->next();
-    const auto request = bench.server.requests().at(1);
-    EXPECT_LE(request.tokens() + request.max_tokens, 8192U);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "common/errors.h"
 #include "common/limits.h"
@@ -46,6 +47,15 @@ void require_room(std::string_view brief, std::size_t room, std::size_t room_to_
       "The prompt is about {} tokens, and this model's context has room for one of {}. Shorten it, "
       "move its detail to a file in the repository, or use a larger --context-window.",
       format_count(estimate_tokens(brief)), format_count(most)));
+}
+
+// Wherever the model put finish, it meant the other calls to happen.
+std::vector<ToolCall> with_finish_last(const std::vector<ToolCall>& calls) {
+  const auto is_finish = [](const ToolCall& call) { return call.name == "finish"; };
+  std::vector<ToolCall> ordered;
+  std::ranges::remove_copy_if(calls, std::back_inserter(ordered), is_finish);
+  std::ranges::copy_if(calls, std::back_inserter(ordered), is_finish);
+  return ordered;
 }
 
 class Agent {
@@ -120,10 +130,7 @@ class Agent {
   }
 
   std::optional<action::Finish> act_and_observe(const ModelReply& reply) {
-    auto calls = reply.calls;
-    // Wherever the model put finish, it meant the other calls to happen.
-    std::ranges::stable_partition(calls,
-                                  [](const ToolCall& call) { return call.name != "finish"; });
+    const auto calls = with_finish_last(reply.calls);
     bool mishap = reply.cut_short;
     auto calls_left = calls.size();
     for (const auto& call : calls) {

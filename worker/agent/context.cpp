@@ -66,7 +66,7 @@ void trim_to_fit(std::vector<Section>& sections, std::size_t tokens) {
 
 std::string brief_of(const TaskOrder& task) {
   if (task.file.empty()) return task.brief;
-  const auto brief = replace_all(task.brief, "{file}", task.file);
+  auto brief = replace_all(task.brief, "{file}", task.file);
   if (brief.find(task.file) != std::string::npos) return brief;
   return fmt::format("{}\n\nThe file to work on: {}", brief, task.file);
 }

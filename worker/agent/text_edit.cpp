@@ -110,7 +110,7 @@ std::pair<std::size_t, std::size_t> shared_ends(std::string_view a, std::string_
   a.remove_prefix(start);
   b.remove_prefix(start);
   auto end = static_cast<std::size_t>(
-      std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin());
+      std::ranges::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).in1 - a.rbegin());
   while (is_inside_character(a, a.size() - end)) --end;
   return {start, end};
 }

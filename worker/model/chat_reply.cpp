@@ -75,7 +75,7 @@ ChatReply::Call& ChatReply::call_for(const JsonValue& piece) {
   const auto index = piece["index"].number();
   const auto id = piece["id"].text();
   const bool named = !piece["function"]["name"].text().empty();
-  const auto earlier = std::find_if(calls_.rbegin(), calls_.rend(), [&](const Call& call) {
+  const auto earlier = std::ranges::find_if(calls_.rbegin(), calls_.rend(), [&](const Call& call) {
     return index ? call.index == index : id.empty() || call.call.id == id;
   });
   if (earlier == calls_.rend()) return calls_.emplace_back(Call{.index = index});

@@ -57,7 +57,7 @@ class ResponseReader {
     if (state().over) return true;
     for (const auto& data : events_.finish()) protocol_.read(data);
     if (state().unreadable) return false;
-    std::string_view body = events_.other_lines();
+    const std::string_view body = events_.other_lines();
     // Older builds of llama.cpp send errors in a field of their own.
     if (body.starts_with("error:")) {
       protocol_.read(R"({"error":)" + std::string(body.substr(6)) + "}");
