@@ -8,8 +8,8 @@
 #include <random>
 
 #include "common/text/text.h"
-#include "worker/agent/refusal.h"
 #include "worker/agent/text_edit.h"
+#include "worker/agent/tool_refusal.h"
 
 namespace afresh {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 using testing::HasSubstr;
 
 auto refused_with(const std::string& words) {
-  return testing::ThrowsMessage<Refusal>(HasSubstr(words));
+  return testing::ThrowsMessage<ToolRefusal>(HasSubstr(words));
 }
 
 TEST(Edit, NewTextTakesTheFilesEncodingAndLineEndings) {
@@ -77,9 +77,9 @@ TEST_F(Files, NothingOutsideTheWorkspaceOrInGitIsReached) {
        std::vector<std::string>{outside / "theirs", "../theirs", "../work2/x", "out/theirs",
                                 "out/new", "dangling", "missing/../out/theirs",
                                 "missing/../../theirs", ".git/config", "git/config", "a/.git"}) {
-    EXPECT_THROW((void)tools.read(path, {}, 1000), Refusal) << path;
-    EXPECT_THROW((void)tools.edit(path, "theirs", "mine"), Refusal) << path;
-    EXPECT_THROW((void)tools.write(path, "mine"), Refusal) << path;
+    EXPECT_THROW((void)tools.read(path, {}, 1000), ToolRefusal) << path;
+    EXPECT_THROW((void)tools.edit(path, "theirs", "mine"), ToolRefusal) << path;
+    EXPECT_THROW((void)tools.write(path, "mine"), ToolRefusal) << path;
   }
   EXPECT_EQ(read_file(outside / "theirs"), "theirs");
   EXPECT_FALSE(fs::exists(outside / "new"));

@@ -8,7 +8,7 @@
 #include "common/limits.h"
 #include "common/text/text.h"
 #include "prompts/agent_tools.h"
-#include "worker/agent/refusal.h"
+#include "worker/agent/tool_refusal.h"
 #include "worker/model/json_value.h"
 
 namespace afresh {
@@ -41,7 +41,7 @@ class Arguments {
  private:
   JsonValue value(const std::string& name) const {
     if (!values_.is_object()) {
-      throw Refusal(fmt::format(
+      throw ToolRefusal(fmt::format(
           "The arguments of {} were not a valid JSON object. Call it again, and escape quotes and "
           "newlines in strings.",
           tool_));
@@ -50,7 +50,7 @@ class Arguments {
   }
 
   [[noreturn]] void refuse(std::string_view name, std::string_view type) const {
-    throw Refusal(fmt::format("{} needs `{}` to be {}.", tool_, name, type));
+    throw ToolRefusal(fmt::format("{} needs `{}` to be {}.", tool_, name, type));
   }
 
   std::string tool_;
@@ -60,10 +60,10 @@ class Arguments {
 action::Bash bash_of(const Arguments& arguments) {
   auto command = arguments.text("command");
   if (trimmed(command).empty() || command.find('\0') != std::string::npos) {
-    throw Refusal("`command` is empty or holds a NUL.");
+    throw ToolRefusal("`command` is empty or holds a NUL.");
   }
   if (command.size() > limits::command_bytes) {
-    throw Refusal("The command is too long. Put long text in a file with write.");
+    throw ToolRefusal("The command is too long. Put long text in a file with write.");
   }
   const std::chrono::duration<double> timeout(arguments.optional_number("timeout_s"));
   return {std::move(command), std::chrono::ceil<Duration>(timeout)};
@@ -75,7 +75,7 @@ action::Finish finish_of(const Arguments& arguments) {
   if (status == "done") return {Ending::claimed, summary};
   if (status == "continue") return {Ending::unclaimed, summary};
   if (status == "blocked") return {Ending::blocked, summary};
-  throw Refusal("`status` must be done, continue or blocked.");
+  throw ToolRefusal("`status` must be done, continue or blocked.");
 }
 
 }  // namespace
@@ -105,8 +105,8 @@ Action action_of(const ToolCall& call) {
 
   std::vector<std::string> names;
   for (const auto& tool : agent_tools()) names.push_back(tool.name);
-  throw Refusal(fmt::format("There is no tool named {}. The tools are {}.", headline(call.name, 64),
-                            fmt::join(names, ", ")));
+  throw ToolRefusal(fmt::format("There is no tool named {}. The tools are {}.",
+                                headline(call.name, 64), fmt::join(names, ", ")));
 }
 
 std::string describe_call(const ToolCall& call) {

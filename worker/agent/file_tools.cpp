@@ -9,8 +9,8 @@
 #include "common/spend.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
-#include "worker/agent/refusal.h"
 #include "worker/agent/text_edit.h"
+#include "worker/agent/tool_refusal.h"
 
 namespace afresh {
 namespace {
@@ -28,14 +28,14 @@ std::string refusing_bad_paths(const std::string& path, Action action) {
         error.code().value() == EDQUOT) {
       throw;
     }
-    throw Refusal(fmt::format("{}: {}.", path, error.code().message()));
+    throw ToolRefusal(fmt::format("{}: {}.", path, error.code().message()));
   }
 }
 
 std::string load(const fs::path& file) {
   constexpr auto most_bytes = largest_file_mib * limits::mib;
   if (fs::file_size(file) > most_bytes) {
-    throw Refusal(
+    throw ToolRefusal(
         fmt::format("The file is over {} MiB. Use bash, with grep or sed.", largest_file_mib));
   }
   return read_file(file, 0, most_bytes);
@@ -45,7 +45,8 @@ std::string page_of(std::string_view text, LineRange range, std::size_t max_toke
   const auto total =
       static_cast<std::size_t>(std::ranges::count(text, '\n')) + (text.ends_with('\n') ? 0 : 1);
   const auto first = std::max<std::size_t>(range.first, 1);
-  if (first > total) throw Refusal(fmt::format("The file has only {}.", counted(total, "line")));
+  if (first > total)
+    throw ToolRefusal(fmt::format("The file has only {}.", counted(total, "line")));
   const auto wanted_last = range.count == 0 ? total : std::min(total, first + range.count - 1);
   for (std::size_t skipped = 1; skipped < first; ++skipped) text.remove_prefix(text.find('\n') + 1);
 
@@ -77,7 +78,7 @@ std::string FileTools::read(const std::string& path, LineRange range,
   return refusing_bad_paths(path, [&]() -> std::string {
     const auto bytes = load(resolve(path));
     if (bytes.empty()) return "(empty file)";
-    if (bytes.find('\0') != std::string::npos) throw Refusal("The file is binary. Use bash.");
+    if (bytes.find('\0') != std::string::npos) throw ToolRefusal("The file is binary. Use bash.");
     // Masked first, or a cut could leave half a key.
     return page_of(as_model_sees(secrets_.masked(bytes)), range, max_tokens);
   });
@@ -103,21 +104,22 @@ std::string FileTools::write(const std::string& path, std::string_view content) 
 
 fs::path FileTools::resolve(const std::string& path) const {
   if (path.empty() || path.ends_with('/') || path.find('\0') != std::string::npos) {
-    throw Refusal("`path` must name a file. To list a folder, use bash.");
+    throw ToolRefusal("`path` must name a file. To list a folder, use bash.");
   }
   auto file = workspace_;
   for (const auto& part : fs::weakly_canonical(workspace_ / path).lexically_relative(workspace_)) {
     file /= part;
     if (part == "..") {
-      throw Refusal(path + " is outside the repository. Give a path relative to its root.");
+      throw ToolRefusal(path + " is outside the repository. Give a path relative to its root.");
     }
-    if (part == ".git") throw Refusal(path + " is git's own. Use git commands.");
+    if (part == ".git") throw ToolRefusal(path + " is git's own. Use git commands.");
     // weakly_canonical() stops following links at the first part that does not exist.
     if (fs::is_symlink(file))
-      throw Refusal(path + " leads through a link that cannot be followed.");
+      throw ToolRefusal(path + " leads through a link that cannot be followed.");
   }
-  if (fs::is_directory(file)) throw Refusal(path + " is a folder. To list it, use bash.");
-  if (fs::exists(file) && !fs::is_regular_file(file)) throw Refusal(path + " is not a plain file.");
+  if (fs::is_directory(file)) throw ToolRefusal(path + " is a folder. To list it, use bash.");
+  if (fs::exists(file) && !fs::is_regular_file(file))
+    throw ToolRefusal(path + " is not a plain file.");
   return file;
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/text/text.h"
-#include "worker/agent/refusal.h"
+#include "worker/agent/tool_refusal.h"
 
 namespace afresh {
 namespace {
@@ -56,7 +56,8 @@ std::string as_latin1(std::string_view text) {
   std::string bytes;
   for (const auto* at = text.begin(); at != text.end();) {
     const auto point = Utf8::decode(at, text.end());
-    if (point > 0xFF) throw Refusal("The file is in Latin-1, which lacks a character of `new`.");
+    if (point > 0xFF)
+      throw ToolRefusal("The file is in Latin-1, which lacks a character of `new`.");
     bytes += static_cast<char>(point);
   }
   return bytes;
@@ -87,14 +88,14 @@ std::string hint_for_missing(std::string_view text, std::string_view old_text) {
 std::size_t only_place(std::string_view text, std::string_view old_text) {
   const auto first = text.find(old_text);
   if (first == nowhere)
-    throw Refusal("`old` is not in the file. " + hint_for_missing(text, old_text));
+    throw ToolRefusal("`old` is not in the file. " + hint_for_missing(text, old_text));
   std::vector<std::size_t> lines;
   auto at = first;
   for (; at != nowhere && lines.size() < most_places_named; at = text.find(old_text, at + 1)) {
     lines.push_back(line_at(text, at));
   }
   if (lines.size() == 1) return first;
-  throw Refusal(fmt::format(
+  throw ToolRefusal(fmt::format(
       "`old` is in the file more than once, at lines {}{}. Add nearby lines to pick one.",
       fmt::join(lines, ", "), at == nowhere ? "" : " and more"));
 }
@@ -129,13 +130,13 @@ std::string as_model_sees(std::string_view bytes) {
 }
 
 std::string edited(std::string_view bytes, std::string_view old_text, std::string_view new_text) {
-  if (old_text.empty()) throw Refusal("`old` is empty. To make a whole file, use write.");
+  if (old_text.empty()) throw ToolRefusal("`old` is empty. To make a whole file, use write.");
   const auto view = view_of(bytes);
   const auto before = as_model_sees(old_text);
   const auto after =
       bytes.find("\r\n") == nowhere ? std::string(new_text) : as_model_sees(new_text);
   const auto place = only_place(view.text, before);
-  if (before == after) throw Refusal("`old` and `new` are the same, so nothing would change.");
+  if (before == after) throw ToolRefusal("`old` and `new` are the same, so nothing would change.");
 
   // What the model only quoted for context keeps its bytes too.
   const auto [same_start, same_end] = shared_ends(before, after);

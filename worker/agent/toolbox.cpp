@@ -8,7 +8,7 @@
 #include "common/overloaded.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
-#include "worker/agent/refusal.h"
+#include "worker/agent/tool_refusal.h"
 
 namespace afresh {
 
@@ -36,7 +36,7 @@ Observation Toolbox::use(const ToolCall& call, std::size_t max_tokens, bool afte
   Observation observation;
   try {
     observation = std::visit(carry_out, action_of(call));
-  } catch (const Refusal& refusal) {
+  } catch (const ToolRefusal& refusal) {
     observation = {.text = fmt::format("Error: {}", refusal.what()), .refused = true};
   }
   observation.text = printable(secrets_.masked(observation.text));
@@ -73,11 +73,12 @@ Observation Toolbox::note(const action::Note& note) {
 
 Observation Toolbox::finish(action::Finish finish, bool after_mishap) const {
   if (finish.ending == Ending::claimed && after_mishap) {
-    throw Refusal("Not finished, as another call in this reply failed. See to that, then finish.");
+    throw ToolRefusal(
+        "Not finished, as another call in this reply failed. See to that, then finish.");
   }
   if (finish.ending == Ending::claimed && assignment_.task.research &&
       trimmed(finish.summary).empty()) {
-    throw Refusal("Put your answer in `summary`.");
+    throw ToolRefusal("Put your answer in `summary`.");
   }
   return {.text = "Finished.", .finish = std::move(finish)};
 }

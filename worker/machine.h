@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/process/process.h"
+#include "worker/model/model.h"
+
+namespace afresh {
+
+// What the person who started a worker gave it.
+struct Machine {
+  Environment environment{};
+  ModelAccess models{};
+};
+
+}  // namespace afresh

@@ -1,0 +1,106 @@
+#include "worker/task_loop.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/limits.h"
+#include "common/sleep.h"
+#include "common/text/file_placeholder.h"
+#include "common/text/text.h"
+#include "common/text/units.h"
+#include "worker/agent/agent.h"
+#include "worker/outside/outside_agent.h"
+
+namespace afresh {
+namespace {
+
+constexpr Duration first_outage_wait = std::chrono::seconds(2);
+constexpr Duration longest_outage_wait = std::chrono::minutes(5);
+
+class TaskLoop {
+ public:
+  TaskLoop(Lease& lease, const Machine& machine, Bench& bench)
+      : lease_(lease), machine_(machine), bench_(bench), settings_(lease.grant().settings) {}
+
+  void run(std::optional<TaskOrder> task) {
+    while (task && !lease_.stop().stop_requested()) {
+      bench_.lay_out(task->start);
+      task = task->step == Step::check ? lease_.report(check(*task)) : iterate(*task);
+    }
+  }
+
+ private:
+  std::optional<TaskOrder> iterate(const TaskOrder& task) {
+    const bool failed_at_start = task.want_baseline && fails_already(task);
+    const auto attempt = task.step == Step::exec ? run_codemod(task) : run_agent(task);
+    const auto snapshot = task.research ? Snapshot{task.start, true} : bench_.commit_and_ship(task);
+    const auto& secrets = machine_.models.secrets;
+    auto next = lease_.report(Iteration{
+        attempt.ending, snapshot.commit, snapshot.same_as_base, secrets.masked(attempt.summary),
+        secrets.masked(attempt.notes), secrets.masked(attempt.failure), failed_at_start});
+    if (next && attempt.trouble) return lease_.report(*attempt.trouble);
+    if (next && attempt.outage) {
+      wait_out_outage();
+    } else {
+      outage_wait_ = first_outage_wait;
+    }
+    return next;
+  }
+
+  Checked check(const TaskOrder& task) {
+    Checked checked;
+    for (const auto& command : task.checks) {
+      checked.results.push_back(bench_.check(command));
+      if (!checked.results.back().passed) break;
+    }
+    return checked;
+  }
+
+  // A check that passes without the work says nothing about it.
+  bool fails_already(const TaskOrder& task) {
+    const bool failed = !check(task).results.back().passed;
+    bench_.tidy();
+    return failed;
+  }
+
+  Attempt run_agent(const TaskOrder& task) {
+    auto shell = bench_.shell();
+    const Assignment assignment{task, settings_, bench_.diffstat(task), shell, lease_};
+    return settings_.model ? run_builtin_agent(assignment, *settings_.model, machine_.models)
+                           : run_outside_agent(assignment);
+  }
+
+  Attempt run_codemod(const TaskOrder& task) {
+    const Command command{task.exec, task.file};
+    lease_.log(LogKind::action, fmt::format("Exec({})", display(command)));
+    const auto finished = bench_.shell().run(command, settings_.limits.command_timeout);
+    if (!finished.output.empty()) lease_.log(LogKind::observation, finished.output);
+    if (finished.succeeded()) return {.ending = Ending::claimed};
+    const auto how = finished.timed_out
+                         ? "ran past --command-timeout"
+                         : fmt::format("failed with exit status {}", finished.exit_code);
+    return {.failure = excerpt(fmt::format("`{}` {}:\n{}", display(command), how, finished.output),
+                               limits::failure_bytes)};
+  }
+
+  void wait_out_outage() {
+    lease_.log(LogKind::warning, "trying again in " + format_duration(outage_wait_));
+    sleep_for(outage_wait_, lease_.stop());
+    outage_wait_ = std::min(2 * outage_wait_, longest_outage_wait);
+  }
+
+  Lease& lease_;
+  const Machine& machine_;
+  Bench& bench_;
+  const Settings& settings_;
+  Duration outage_wait_ = first_outage_wait;
+};
+
+}  // namespace
+
+void run_task(Lease& lease, const Machine& machine, Bench& bench, TaskOrder first) {
+  TaskLoop(lease, machine, bench).run(std::move(first));
+}
+
+}  // namespace afresh

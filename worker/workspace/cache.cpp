@@ -1,0 +1,112 @@
+#include "worker/workspace/cache.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "common/text/text.h"
+#include "common/wire/pack_transfer.h"
+#include "worker/workspace/reclaim.h"
+
+namespace afresh {
+namespace {
+
+constexpr std::size_t max_haves = 32;
+
+// Beside the repository's folder, so that it outlasts its removal. Its time is that of the last
+// use.
+fs::path lock_of(const fs::path& repository) {
+  return fs::path(repository).concat(".lock");
+}
+
+Descriptor mark_in_use(const fs::path& repository) {
+  make_private_folder(repository.parent_path());
+  auto lock = Descriptor::open(lock_of(repository), O_RDONLY | O_CREAT);
+  ::flock(lock.get(), LOCK_SH);
+  ::futimens(lock.get(), nullptr);
+  fs::create_directories(repository / "spool");
+  return lock;
+}
+
+std::uint64_t disk_usage(const fs::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code error;  // Files come and go while builds run.
+  for (fs::recursive_directory_iterator each(folder, fs::directory_options::skip_permission_denied,
+                                             error);
+       !error && each != fs::recursive_directory_iterator(); each.increment(error)) {
+    struct stat status{};
+    if (::lstat(each->path().c_str(), &status) == 0)
+      bytes += 512 * static_cast<std::uint64_t>(status.st_blocks);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+CachedRepository::CachedRepository(const fs::path& cache, RepositoryId id, std::mutex& fetching)
+    : id_(std::move(id)),
+      folder_(cache / id_.text),
+      in_use_(mark_in_use(folder_)),
+      objects_(Repository::own(folder_ / "objects.git")),
+      fetching_(fetching) {}
+
+void CachedRepository::fetch(Link& link, const std::vector<CommitId>& commits,
+                             const std::stop_token& stop) const {
+  if (objects_.present(commits) == commits) return;
+  const std::scoped_lock lock(fetching_);
+  if (objects_.present(commits) == commits) return;
+  const auto list = folder_ / "haves";
+  std::vector<CommitId> haves;
+  for (auto& line : split(fs::exists(list) ? read_file(list) : "", '\n')) {
+    if (CommitId commit{std::move(line)}; commit.valid()) haves.push_back(std::move(commit));
+  }
+  haves = objects_.present(haves);
+  receive_commits(link, objects_, {id_, commits, haves, folder_ / "spool"}, stop);
+  haves.insert(haves.begin(), commits.begin(), commits.end());
+  std::string text;
+  for (std::size_t i = 0; i < std::min(haves.size(), max_haves); ++i) text += haves[i].text + "\n";
+  // Only a hint, and checked when it is read, so it need not survive a crash.
+  write_file(list, text);
+}
+
+void CachedRepository::ship(Link& link, const CommitId& commit, const CommitId& known,
+                            const std::stop_token& stop) const {
+  send_commits(link, objects_, {id_, {commit}, {known}, folder_ / "spool"}, stop);
+}
+
+CachedRepository Cache::open(const RepositoryId& id) {
+  std::unique_lock lock(mutex_);
+  auto& fetching = fetching_[id];
+  lock.unlock();
+  return {folder_, id, fetching};
+}
+
+Trimmed trim_cache(const fs::path& folder, std::uint64_t max_bytes, Duration min_idle) {
+  Trimmed result;
+  if (!fs::exists(folder)) return result;
+  // Moved first, so that a crash cannot leave half a repository to be used.
+  const auto trash = folder / ".trash";
+  remove_by_force(trash);
+  std::multimap<fs::file_time_type, std::pair<fs::path, std::uint64_t>> by_last_use;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (!entry.is_directory() || !fs::exists(lock_of(entry))) continue;
+    const auto bytes = disk_usage(entry);
+    by_last_use.emplace(fs::last_write_time(lock_of(entry)), std::pair(entry.path(), bytes));
+    result.left_bytes += bytes;
+  }
+  for (const auto& [used, repository] : by_last_use) {
+    if (result.left_bytes <= max_bytes || fs::file_time_type::clock::now() - used < min_idle) break;
+    const auto& [path, bytes] = repository;
+    if (const auto lock = try_lock(lock_of(path))) {
+      fs::rename(path, trash);
+      result.left_bytes -= bytes;
+      result.freed_bytes += bytes;
+    }
+    remove_by_force(trash);
+  }
+  return result;
+}
+
+}  // namespace afresh
