@@ -77,7 +77,6 @@ std::optional<std::string> objection_to(const Settings& settings) {
 }
 
 std::optional<std::string> objection_to(const RunSpec& spec) {
-  if (!spec.repository.valid() || !spec.base.valid()) return "the run names no repository or base.";
   if (spec.prompt.size() > limits::prompt_bytes) {
     return fmt::format(
         "the prompt is over {} KiB. Keep the detail in files of the repository, and "

@@ -106,6 +106,7 @@ void Requests::on(const StartRun& start) {
   for (const auto& [id, run] : core_.runs()) {
     if (run->origin().token == start.token) return driver_.reply(asker_, RunName{id});
   }
+  if (!start.spec.base.valid()) return refuse("the run names no base commit");
   if (auto objection = objection_to(start.spec)) return refuse(std::move(*objection));
   const auto name = free_name(core_, reserved_names_, start);
   if (name.empty()) {

@@ -1,0 +1,134 @@
+#include "cli/follow.h"
+
+#include <fmt/format.h>
+
+#include "cli/exit_status.h"
+#include "cli/homecoming.h"
+#include "cli/json.h"
+#include "cli/report.h"
+#include "cli/terminal.h"
+
+namespace afresh {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Each update costs several runs of git, and many quick tasks would ask for one each.
+constexpr auto branch_update_interval = std::chrono::seconds(1);
+
+int exit_status_of(const RunStatus& status, bool interrupted) {
+  if (status.state == RunState::done) return exit_status::done;
+  if (interrupted) return exit_status::interrupted;
+  if (status.cause == StopCause::cap) return exit_status::at_cap;
+  return status.cause == StopCause::settings ? exit_status::bad_usage : exit_status::work_left;
+}
+
+class Follower {
+ public:
+  Follower(Session& session, const Checkout& checkout, const FollowOptions& options)
+      : session_(session),
+        checkout_(checkout),
+        options_(options),
+        status_(session.connection().call<RunStatus>(GetStatus{session.run})),
+        // With one task at a time, its steps are worth watching.
+        request_{session.run, options.from, status_.spec.kind == RunKind::loop, true} {}
+
+  // False if the user left before the run came to rest.
+  bool until_rest() {
+    while (true) {
+      if (options_.interrupt.stop_requested() && !interrupted_) {
+        if (!options_.owns_run) return false;
+        pause();
+      }
+      const auto page = next_page();
+      if (!page) continue;
+      for (const auto& entry : page->entries) {
+        if (entry.kind != LogKind::prompt) terminal::say(terminal::format(entry, false));
+      }
+      request_.from = page->next;
+      if ((page->state != RunState::running || session_.is_orphaned()) && !page->more) return true;
+      if (page->begun) update_branch(page->head);
+    }
+  }
+
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
+
+ private:
+  void pause() {
+    interrupted_ = true;
+    terminal::say(
+        "Pausing, and saving the work so far. Ctrl+C again leaves at once; either way, `" +
+        session_.command("resume") + "` goes on.");
+    session_.connection().call<Done>(StopRun{session_.run});
+  }
+
+  std::optional<LogPage> next_page() {
+    try {
+      return session_.connection().call<LogPage>(
+          request_, interrupted_ ? std::stop_token{} : options_.interrupt);
+    } catch (const Interrupted&) {
+      return std::nullopt;
+    }
+  }
+
+  void update_branch(const CommitId& head) {
+    if (head == brought_ || Clock::now() < next_update_) return;
+    status_.head = brought_ = head;
+    try {
+      bring_branch(session_, checkout_, status_);
+    } catch (const GitError& error) {
+      // The run goes on, and the end tries again.
+      terminal::say(fmt::format("cannot update your copy of the branch: {}", error.what()));
+    }
+    next_update_ = Clock::now() + branch_update_interval;
+  }
+
+  Session& session_;
+  const Checkout& checkout_;
+  const FollowOptions& options_;
+  RunStatus status_;
+  ReadLog request_;
+  bool interrupted_ = false;
+  CommitId brought_;
+  Clock::time_point next_update_;
+};
+
+}  // namespace
+
+int follow(Session& session, const Checkout& checkout, const FollowOptions& options) {
+  Follower follower(session, checkout, options);
+  if (!follower.until_rest()) {
+    leave_running(session, options.json);
+    return exit_status::interrupted;
+  }
+  const auto status = session.status();
+  if (!status.begun && status.cause == StopCause::settings) throw RunRefused(status.reason);
+  std::string left_alone;
+  try {
+    left_alone = bring_everything(session, checkout, status);
+  } catch (const std::exception& error) {
+    terminal::say(
+        fmt::format("\nThe run's work is safe, but cannot be brought here: {}\n", error.what()));
+    print_status(session, status, options.json, false);
+    return exit_status::work_left;
+  }
+  terminal::say("");
+  print_status(session, status, options.json, true, left_alone);
+  if (options.json) terminal::say(report_of(status, {session.flags(), true, left_alone}));
+  return exit_status_of(status, follower.interrupted());
+}
+
+int leave_running(Session& session, bool json) {
+  terminal::say(fmt::format("Run {} goes on without this terminal. To follow it:\n  {}",
+                            session.run.text, session.command("attach")));
+  if (json) print_json(session.status());
+  return exit_status::done;
+}
+
+void print_status(Session& session, const RunStatus& status, bool json, bool fetched,
+                  const std::string& left_alone) {
+  if (json) return print_json(status);
+  terminal::print(report_of(status, {session.flags(), fetched, left_alone}));
+}
+
+}  // namespace afresh

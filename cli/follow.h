@@ -1,0 +1,36 @@
+#pragma once
+
+#include <limits>
+
+#include "cli/session.h"
+#include "common/errors.h"
+
+namespace afresh {
+
+// A place in a run's log: after all that it holds so far.
+constexpr std::uint64_t log_end = std::numeric_limits<std::uint64_t>::max();
+
+// The run's settings stopped it before it began.
+struct RunRefused : SettingsError {
+  using SettingsError::SettingsError;
+};
+
+struct FollowOptions {
+  std::uint64_t from{};
+  std::stop_token interrupt{};
+  bool owns_run{};  // An interrupt pauses the run. Otherwise it only stops the following.
+  bool json{};
+};
+
+// Prints the run's progress and keeps the user's branch up to date until the run comes to rest.
+// Then brings its work home, reports, and returns the exit status.
+int follow(Session& session, const Checkout& checkout, const FollowOptions& options);
+
+// For --detach: says how to follow the run, and returns the exit status.
+int leave_running(Session& session, bool json);
+
+// To stdout, as JSON or for people.
+void print_status(Session& session, const RunStatus& status, bool json, bool fetched,
+                  const std::string& left_alone = {});
+
+}  // namespace afresh

@@ -1,0 +1,94 @@
+#include "cli/homecoming.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "cli/journal.h"
+#include "common/text/text.h"
+#include "common/wire/pack_transfer.h"
+
+namespace afresh {
+namespace {
+
+constexpr std::size_t commits_per_pack = 10'000;
+
+std::string ref_of(const RunId& run, std::string_view name) {
+  return fmt::format("refs/afresh/{}/{}", run.text, name);
+}
+
+void bring(Session& session, const Repository& into, const RunStatus& status,
+           const std::vector<RefUpdate>& refs) {
+  std::set<CommitId> wanted;
+  for (const auto& update : refs) wanted.insert(update.commit);
+  wanted.erase(CommitId{});
+  for (const auto& commit : into.present({wanted.begin(), wanted.end()})) wanted.erase(commit);
+  while (!wanted.empty()) {
+    const TemporaryFolder spool;
+    Transfer transfer{status.spec.repository, {}, into.present({status.spec.base}), spool.path()};
+    if (const auto had = into.resolve(head_ref(status.run))) transfer.haves.push_back(*had);
+    while (!wanted.empty() && transfer.wants.size() < commits_per_pack) {
+      transfer.wants.push_back(wanted.extract(wanted.begin()).value());
+    }
+    session.connection().use([&](Link& link, const std::stop_token& stop) {
+      receive_commits(link, into, transfer, stop);
+    });
+  }
+  if (!refs.empty()) into.update_refs(refs);
+}
+
+void write_journal(const Checkout& checkout, const RunStatus& status) {
+  const auto& repository = checkout.repository();
+  const auto ref = ref_of(status.run, "journal");
+  const auto blob = repository.git({{"hash-object", "-w", "--stdin"}, journal_of(status)});
+  const auto tree = repository.git({{"mktree"}, fmt::format("100644 blob {}\tJOURNAL.md\n", blob)});
+  std::vector<CommitId> parents;
+  if (const auto last = repository.resolve(ref)) {
+    if (repository.git({{"rev-parse", last->text + "^{tree}"}}) == tree) return;
+    parents.push_back(*last);
+  }
+  const auto message = fmt::format("Run {} is {}\n", status.run.text, name_of(status.state));
+  repository.update_refs(
+      {{ref, repository.commit_tree(tree, parents, message, status.spec.author)}});
+}
+
+}  // namespace
+
+std::string head_ref(const RunId& run) {
+  return ref_of(run, "branch");
+}
+
+std::string unlanded_ref(const RunId& run, const TaskId& task) {
+  return ref_of(run, "tasks/" + task.text);
+}
+
+std::string aside_ref(const RunId& run, const KeptAside& aside) {
+  return ref_of(
+      run, fmt::format("aside/{}-{}", aside.task.text, static_cast<std::uint64_t>(aside.lease)));
+}
+
+std::string bring_branch(Session& session, const Checkout& checkout, const RunStatus& status) {
+  bring(session, checkout.repository(), status, {{head_ref(status.run), status.head}});
+  return checkout.advance_branch(status.spec.branch, status.head);
+}
+
+std::string bring_everything(Session& session, const Checkout& checkout, const RunStatus& status) {
+  auto left_alone = bring_branch(session, checkout, status);
+  const auto listed = split(checkout.repository().git({{"for-each-ref", "--format=%(refname)",
+                                                        ref_of(status.run, "tasks")}}),
+                            '\n');
+  const std::set existing(listed.begin(), listed.end());
+  std::vector<RefUpdate> refs;
+  for (const auto& task : status.tasks) {
+    auto ref = unlanded_ref(status.run, task.id);
+    const bool has_since_landed = task.state == TaskState::done && existing.contains(ref);
+    if (!task.unlanded.empty() || has_since_landed) refs.push_back({std::move(ref), task.unlanded});
+  }
+  for (const auto& aside : status.aside)
+    refs.push_back({aside_ref(status.run, aside), aside.commit});
+  bring(session, checkout.repository(), status, refs);
+  write_journal(checkout, status);
+  return left_alone;
+}
+
+}  // namespace afresh

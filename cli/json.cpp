@@ -1,0 +1,99 @@
+#include "cli/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/homecoming.h"
+#include "cli/terminal.h"
+
+namespace afresh {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// In ASCII, so that no control character is left for the terminal's filter to rewrite.
+void print(const Json& value) {
+  terminal::print(value.dump(-1, ' ', true, Json::error_handler_t::replace));
+}
+
+Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json json_of(const RunId& run, const TaskView& task) {
+  return {{"id", task.id.text},
+          {"title", task.title},
+          {"state", name_of(task.state)},
+          {"verified", task.verified},
+          {"iterations", task.iterations},
+          {"summary", task.summary},
+          {"ref", task.unlanded.empty() ? Json() : Json(unlanded_ref(run, task.id))},
+          {"commit", or_null(task.landed.text)},
+          {"failure", or_null(task.failure)}};
+}
+
+}  // namespace
+
+void print_json(const RunStatus& status) {
+  const auto& model = status.spec.settings.model;
+  const auto cost =
+      model && model->price ? Json(static_cast<double>(status.spent.micro_usd) / 1e6) : Json();
+  auto tasks = Json::array();
+  for (const auto& task : status.tasks) tasks.push_back(json_of(status.run, task));
+  auto checks = Json::array();
+  for (const auto& check : status.checks) {
+    checks.push_back(
+        {{"command", check.command}, {"state", name_of(check.state)}, {"flaky", check.flaky}});
+  }
+  auto aside = Json::array();
+  for (const auto& kept : status.aside) {
+    aside.push_back({{"task", kept.task.text}, {"ref", aside_ref(status.run, kept)}});
+  }
+  Json object{{"run", status.run.text},
+              {"state", name_of(status.state)},
+              {"reason", or_null(status.reason)},
+              {"branch", status.spec.branch},
+              {"base", status.spec.base.text},
+              {"head", status.head.text},
+              {"gate_runs", status.gate_runs},
+              {"usage",
+               {{"input_tokens", status.spent.input_tokens},
+                {"output_tokens", status.spent.output_tokens},
+                {"cost_usd", cost}}}};
+  object["checks"] = std::move(checks);
+  object["aside"] = std::move(aside);
+  object["tasks"] = std::move(tasks);
+  print(object);
+}
+
+void print_json(const LogEntry& entry) {
+  print({{"time_ms", entry.time.time_since_epoch().count()},
+         {"kind", name_of(entry.kind)},
+         {"task", or_null(entry.task.text)},
+         {"text", entry.text}});
+}
+
+void print_json(const Workers& workers) {
+  auto list = Json::array();
+  for (const auto& worker : workers.workers) {
+    list.push_back({{"id", worker.id.text},
+                    {"slots", worker.slots},
+                    {"busy", worker.busy},
+                    {"labels", worker.labels},
+                    {"draining", worker.draining},
+                    {"silence_ms", worker.silence.count()},
+                    {"set_aside", worker.set_aside}});
+  }
+  print({{"workers", list}});
+}
+
+void print_json(const std::vector<Invitation>& invitations) {
+  auto list = Json::array();
+  for (const auto& invitation : invitations) {
+    list.push_back({{"name", invitation.peer.name},
+                    {"role", name_of(invitation.peer.role)},
+                    {"created_ms", invitation.created.time_since_epoch().count()}});
+  }
+  print({{"invitations", list}});
+}
+
+}  // namespace afresh

@@ -1,0 +1,17 @@
+#pragma once
+// What --json prints. Programs rely on it, so keys are only ever added.
+
+#include <vector>
+
+#include "orchestrator/server/invitations.h"
+#include "schemas/wire.h"
+
+namespace afresh {
+
+// Each writes one line to stdout.
+void print_json(const RunStatus& status);
+void print_json(const LogEntry& entry);
+void print_json(const Workers& workers);
+void print_json(const std::vector<Invitation>& invitations);
+
+}  // namespace afresh

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/files.h"
+
+namespace afresh {
+
+// Makes the state folder of a server or a worker if need be, and takes its lock. Throws
+// SettingsError if another process keeps it.
+Descriptor own_folder(const fs::path& state);
+
+}  // namespace afresh

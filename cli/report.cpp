@@ -1,0 +1,182 @@
+#include "cli/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/homecoming.h"
+#include "common/text/file_placeholder.h"
+#include "common/text/text.h"
+#include "common/text/units.h"
+
+namespace afresh {
+namespace {
+
+constexpr std::size_t max_listed = 12;
+constexpr std::size_t line_bytes = 200;
+
+using Tasks = std::vector<const TaskView*>;
+
+template <class Test>
+Tasks tasks_where(const RunStatus& status, Test test) {
+  Tasks tasks;
+  for (const auto& task : status.tasks) {
+    if (test(task)) tasks.push_back(&task);
+  }
+  return tasks;
+}
+
+template <class Line>
+std::string listing(std::string_view heading, const Tasks& tasks, Line line) {
+  if (tasks.empty()) return {};
+  auto text = fmt::format("\n{} ({})\n", heading, format_count(tasks.size()));
+  for (std::size_t i = 0; i < std::min(tasks.size(), max_listed); ++i)
+    text += "  " + line(*tasks[i]) + "\n";
+  if (tasks.size() > max_listed) {
+    text += fmt::format("  ... and {} more, which --json lists\n",
+                        format_count(tasks.size() - max_listed));
+  }
+  return text;
+}
+
+std::string label(const TaskView& task) {
+  return fmt::format("[{}] {}", task.id.text, headline(task.title, line_bytes));
+}
+
+std::string undone_line(const RunId& run, const TaskView& task) {
+  auto text = fmt::format("{:<8} {}", name_of(task.state), label(task));
+  const auto add = [&](std::string_view detail) { text += fmt::format("\n           {}", detail); };
+  auto why = split(task.state == TaskState::blocked ? task.summary : task.failure, '\n');
+  std::erase_if(why, [](const std::string& line) { return trimmed(line).empty(); });
+  for (std::size_t i = 0; i < std::min<std::size_t>(why.size(), 3); ++i)
+    add(headline(why[i], line_bytes));
+  if (!task.unlanded.empty()) add("its work is kept in " + unlanded_ref(run, task.id));
+  return text;
+}
+
+std::string tasks_part(const RunStatus& status) {
+  const auto landed = tasks_where(status, [](const auto& task) { return !task.landed.empty(); });
+  const auto idle = tasks_where(status, [](const auto& task) {
+    return task.state == TaskState::done && task.landed.empty() && !task.research;
+  });
+  auto undone = tasks_where(status, [](const auto& task) { return task.state != TaskState::done; });
+  // What needs a person comes first.
+  std::ranges::stable_sort(undone, std::greater{}, [](const TaskView* task) {
+    const bool stuck = task->state == TaskState::failed || task->state == TaskState::blocked;
+    return std::tuple(stuck, !task->unlanded.empty(), task->state == TaskState::running);
+  });
+  auto text = listing("Landed", landed, [](const TaskView& task) {
+    return fmt::format("{} {}{}", short_hash(task.landed), label(task),
+                       task.verified ? "" : "  (unverified)");
+  });
+  text += listing("Changed nothing", idle, label);
+  text += listing("Not done", undone,
+                  [&](const TaskView& task) { return undone_line(status.run, task); });
+  for (const auto& aside : status.aside) {
+    text += fmt::format("\nA late result for [{}] was refused, and is kept in {}\n",
+                        aside.task.text, aside_ref(status.run, aside));
+  }
+  if (const auto count = std::ranges::count(landed, false, &TaskView::verified); count > 0) {
+    text += fmt::format(
+        "\nNo check verified {}: none failed without the work and passed with it. "
+        "Read that work yourself.\n",
+        counted(static_cast<std::uint64_t>(count), "landed task"));
+  }
+  return text;
+}
+
+std::string checks_part(const RunStatus& status) {
+  std::string text = status.checks.empty() ? "" : "\nChecks on the branch\n";
+  for (const auto& check : status.checks) {
+    const auto* state = check.state == CheckState::green ? "passes" : "FAILS";
+    text += fmt::format("  {:<7} {}{}\n", check.state == CheckState::unmeasured ? "not run" : state,
+                        headline(check.command, line_bytes), check.flaky ? "  (flaky)" : "");
+  }
+  return text;
+}
+
+std::string cost_part(const RunStatus& status) {
+  const auto& settings = status.spec.settings;
+  std::string model =
+      settings.agent.empty() ? "no model calls" : "the outside agent's spending is unknown";
+  if (settings.model) {
+    model = fmt::format(
+        "{} tokens in, {} out{}", format_count(status.spent.input_tokens),
+        format_count(status.spent.output_tokens),
+        settings.model->price ? ", " + format_usd(status.spent.micro_usd) : " (no --price given)");
+  }
+  return fmt::format("\nCost: {}; {}; {}\n", model, counted(status.gate_runs, "gate run"),
+                     format_duration(std::max<Duration>(status.elapsed, std::chrono::seconds(1))));
+}
+
+std::string next_part(const RunStatus& status, const ReportContext& context) {
+  std::string text;
+  const auto add = [&](const std::string& command, std::string_view purpose) {
+    text += fmt::format("  {:<36} # {}\n", command, purpose);
+  };
+  const auto command = [&](std::string_view verb) {
+    return fmt::format("afresh {} {}", verb, context.flags);
+  };
+  if (status.state == RunState::running) add(command("attach"), "follow it");
+  if (status.state != RunState::running && status.state != RunState::done) {
+    add(command("log"), "see what happened");
+  }
+  if (status.state == RunState::paused || status.state == RunState::incomplete ||
+      status.state == RunState::stopped) {
+    add(command("resume"), status.cause == StopCause::cap ? "go on: add a higher limit" : "go on");
+  }
+  if (!context.fetched) {
+    add(command("fetch"), "bring the branch and refs here");
+  } else if (status.head != status.spec.base) {
+    const auto branch =
+        context.left_alone.empty() ? shell_quoted(status.spec.branch) : head_ref(status.run);
+    add(fmt::format("git log -p {}..{}", short_hash(status.spec.base), branch),
+        "review what landed");
+    add("git merge " + branch, "take it");
+  }
+  return text.empty() ? "" : "\nNext\n" + text;
+}
+
+}  // namespace
+
+std::string opening_of(const RunStatus& status) {
+  const auto& settings = status.spec.settings;
+  const auto& limits = settings.limits;
+  std::string who =
+      settings.agent.empty() ? "a codemod" : fmt::format("`{}`", headline(settings.agent, 60));
+  std::vector<std::string> bounds{format_duration(limits.max_time) + " in all"};
+  if (const auto& model = settings.model) {
+    who = model->name;
+    bounds.push_back(counted(limits.max_tokens, "token"));
+    if (model->price) bounds.push_back(format_usd(limits.max_micro_usd));
+    bounds.push_back(format_count(model->context_ceiling) + " tokens a context");
+    bounds.push_back(counted(limits.max_steps, "step") + " an iteration");
+  }
+  if (!settings.agent.empty())
+    bounds.push_back(format_duration(limits.agent_timeout) + " an iteration");
+  return fmt::format(
+      "Run {}: {}, from {} onto the branch {}\nLimits: {};\n        {} a task, {} at once, {} a "
+      "command, {} a check",
+      status.run.text, who, short_hash(status.spec.base), status.spec.branch,
+      fmt::join(bounds, ", "), counted(limits.max_iterations, "iteration"),
+      counted(limits.jobs, "task"), format_duration(limits.command_timeout),
+      format_duration(limits.check_timeout));
+}
+
+std::string report_of(const RunStatus& status, const ReportContext& context) {
+  auto text = fmt::format("Run {} is {}{}{}\n", status.run.text, name_of(status.state),
+                          status.reason.empty() ? "." : ": ", trimmed(status.reason));
+  text +=
+      status.head == status.spec.base
+          ? fmt::format("Nothing has landed on the branch {}.\n", status.spec.branch)
+          : fmt::format("The branch {} is at {}.\n", status.spec.branch, short_hash(status.head));
+  if (!context.left_alone.empty()) {
+    text += fmt::format("Your copy of it was left alone, as {}. The run's is {}.\n",
+                        context.left_alone, head_ref(status.run));
+  }
+  text += tasks_part(status) + checks_part(status) + cost_part(status) + next_part(status, context);
+  text.pop_back();
+  return text;
+}
+
+}  // namespace afresh

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/connection.h"
+#include "cli/flags.h"
+#include "cli/local_state.h"
+
+namespace afresh {
+
+// The standing orchestrator that --join or --state names, if either does.
+std::optional<Whereabouts> standing_orchestrator(const PlaceFlags& place);
+
+// The same, for the verbs that need one. Throws SettingsError.
+Whereabouts require_standing_orchestrator(const PlaceFlags& place);
+
+Whereabouts whereabouts_of(const LocalState& local, const RunId& run);
+
+// Throws SettingsError unless the name is empty or fit for a run.
+RunId run_named(const std::string& name, std::string_view flag);
+
+// One run, and the way to its orchestrator.
+class Session {
+ public:
+  // Finds --run, or else the repository's latest. `mode` is for a local run that no process holds.
+  Session(const PlaceFlags& place, ServerOptions::Mode mode, bool patient = false);
+
+  // For a run that is about to start.
+  Session(PlaceFlags place, const Checkout& checkout, const RunId& name);
+
+  [[nodiscard]] Connection& connection() { return *connection_; }
+  [[nodiscard]] const std::optional<LocalState>& local() const { return local_; }
+
+  // With all of its tasks.
+  RunStatus status();
+
+  // No process holds the store, so nothing runs, whatever the store says.
+  [[nodiscard]] bool is_orphaned() const { return inspecting_ && connection_->is_host(); }
+
+  // For command lines to show the user.
+  [[nodiscard]] std::string flags() const;
+  [[nodiscard]] std::string command(std::string_view verb) const;
+
+  RunId run;
+
+ private:
+  PlaceFlags place_;
+  bool inspecting_ = false;
+  std::optional<LocalState> local_;
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace afresh

@@ -1,0 +1,43 @@
+#include "cli/signals.h"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/exit_status.h"
+
+namespace afresh {
+namespace {
+
+// `timeout` and some terminals send one signal twice.
+constexpr auto echo_time = std::chrono::milliseconds(300);
+
+}  // namespace
+
+Signals::Signals() {
+  sigset_t handled;
+  sigemptyset(&handled);
+  sigaddset(&handled, SIGINT);
+  sigaddset(&handled, SIGTERM);
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&handled, SIGHUP);  // Not under nohup.
+  pthread_sigmask(SIG_BLOCK, &handled, nullptr);
+  thread_ = std::jthread([this, handled](const std::stop_token& over) {
+    auto first = std::chrono::steady_clock::now();
+    for (int number = 0; sigwait(&handled, &number) == 0 && !over.stop_requested();) {
+      const auto now = std::chrono::steady_clock::now();
+      if (received_.request_stop()) first = now;
+      if (number == SIGINT && now - first > echo_time) std::_Exit(exit_status::interrupted);
+    }
+  });
+}
+
+Signals::~Signals() {
+  thread_.request_stop();
+  pthread_kill(thread_.native_handle(), SIGINT);
+}
+
+}  // namespace afresh

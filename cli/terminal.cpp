@@ -1,0 +1,76 @@
+#include "cli/terminal.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "common/text/text.h"
+#include "common/text/units.h"
+
+namespace afresh::terminal {
+namespace {
+
+constexpr std::size_t short_lines = 4;
+constexpr std::size_t short_line_bytes = 160;
+
+// A closed pipe or terminal must not end a run, so errors are not looked at.
+void write_line(std::FILE* stream, std::string_view line) {
+  const auto text = printable(line) + "\n";
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
+  static_cast<void>(std::fflush(stream));
+}
+
+std::string shortened(std::string_view text, std::size_t most_lines) {
+  auto lines = split(text, '\n');
+  std::erase_if(lines, [](const std::string& line) { return trimmed(line).empty(); });
+  const auto hidden = lines.size() - std::min(lines.size(), most_lines);
+  lines.resize(lines.size() - hidden);
+  for (auto& line : lines) {
+    if (line.size() > short_line_bytes) line = headline(line, short_line_bytes);
+  }
+  if (hidden > 0 && most_lines > 1)
+    lines.push_back(fmt::format("... {} more", counted(hidden, "line")));
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::string_view mark_of(LogKind kind) {
+  switch (kind) {
+    case LogKind::event:
+      return "";
+    case LogKind::warning:
+      return "! ";
+    case LogKind::prompt:
+      return "> ";
+    case LogKind::thought:
+      return "  ";
+    case LogKind::action:
+      return "● ";
+    case LogKind::observation:
+      return "  ⎿ ";
+  }
+  return "";
+}
+
+}  // namespace
+
+void print(std::string_view line) {
+  write_line(stdout, line);
+}
+
+void say(std::string_view line) {
+  write_line(stderr, line);
+}
+
+std::string format(const LogEntry& entry, bool full) {
+  const bool whole = full || entry.kind <= LogKind::warning;
+  const auto text = whole ? std::string(trimmed(entry.text))
+                          : shortened(entry.text, entry.kind == LogKind::action ? 1 : short_lines);
+  const auto time = fmt::localtime(std::chrono::system_clock::to_time_t(entry.time));
+  const auto start =
+      fmt::format("{:%H:%M:%S} {}", time, entry.task.empty() ? "" : "[" + entry.task.text + "] ");
+  const std::string indent(start.size() + (entry.kind == LogKind::observation ? 4 : 2), ' ');
+  return fmt::format("{}{}{}", start, mark_of(entry.kind), replace_all(text, "\n", "\n" + indent));
+}
+
+}  // namespace afresh::terminal

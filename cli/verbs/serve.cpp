@@ -1,0 +1,41 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "cli/exit_status.h"
+#include "cli/logging.h"
+#include "cli/own_folder.h"
+#include "cli/quantities.h"
+#include "cli/signals.h"
+#include "cli/verbs.h"
+#include "common/errors.h"
+#include "orchestrator/server/server.h"
+#include "orchestrator/server/state_folder.h"
+
+namespace afresh::verbs {
+
+int serve(const PlaceFlags& place, const ServeFlags& flags) {
+  const Signals signals;
+  const auto lease_timeout = parse_duration("--lease-timeout", flags.lease_timeout);
+  if (lease_timeout < std::chrono::seconds(1)) {
+    throw SettingsError(
+        "--lease-timeout must be 1s or more, or healthy workers would lose their work.");
+  }
+  const auto state = fs::absolute(place.state);
+  const auto lock = own_folder(state);
+  if (!fs::exists(state / state_folder::store) && fs::exists(state / state_folder::repositories)) {
+    throw SettingsError(
+        fmt::format("{} has repositories but no store, so it is damaged or not a server's. Restore "
+                    "a backup, or "
+                    "give a new --state.",
+                    state.string()));
+  }
+  log_to_stderr();
+  Server server({ServerOptions::Mode::cluster, state, state / state_folder::repositories, state,
+                 flags.listen, flags.http, lease_timeout});
+  spdlog::info("listening on {}", server.address());
+  server.run(signals.received());
+  spdlog::info("stopped; runs go on at the next start");
+  return exit_status::done;
+}
+
+}  // namespace afresh::verbs
