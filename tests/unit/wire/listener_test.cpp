@@ -46,7 +46,7 @@ class BarePeer {
 };
 
 template <class Text>
-auto is_refusal(std::uint64_t id, RefusalCause cause, Text text) {
+auto is_refusal(std::uint64_t id, RefusalCause cause, const Text& text) {
   return testing::FieldsAre(wire_version, id,
                             testing::VariantWith<Refusal>(testing::FieldsAre(cause, text)));
 }
@@ -199,7 +199,7 @@ TEST_F(Listening, DropsRepliesToAPeerThatDoesNotRead) {
   for (std::uint64_t id = 1; id <= sent; ++id) {
     board.listener().send(route, id, Chunk{std::string(4 * limits::kib, 'x')});
   }
-  // The first request after the backlog has drained has its answer mark the end.
+  // The first answer that finds room marks the end of the chunks that did.
   const auto received = board.serve([&] {
     std::uint64_t count = 0;
     for (; std::holds_alternative<Chunk>(peer.receive().reply); ++count) {

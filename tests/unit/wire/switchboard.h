@@ -81,7 +81,7 @@ class PendingCall {
 };
 
 template <class Text>
-auto throws_refused(RefusalCause cause, Text text) {
+auto throws_refused(RefusalCause cause, const Text& text) {
   return testing::Throws<Refused>(testing::AllOf(testing::Field(&Refused::cause, cause),
                                                  testing::Property(&Refused::what, text)));
 }
