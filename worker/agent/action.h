@@ -49,7 +49,7 @@ using Action = std::variant<action::Bash, action::Read, action::Edit, action::Wr
 
 std::vector<ToolSpec> agent_tools();
 
-// Throws Refusal for an unknown tool, or for arguments that are broken or of the wrong type.
+// Throws ToolRefusal for an unknown tool, or for arguments that are broken or of the wrong type.
 Action action_of(const ToolCall& call);
 
 // For the transcript: a line such as `Bash(make test)`, and perhaps more lines of detail.

@@ -14,7 +14,7 @@ struct LineRange {
 };
 
 // read, edit and write. They reach only plain files inside the workspace and outside .git. Each
-// returns what the model is told, and throws Refusal for what the model can mend.
+// returns what the model is told, and throws ToolRefusal for what the model can mend.
 class FileTools {
  public:
   FileTools(const fs::path& workspace, Secrets secrets);
