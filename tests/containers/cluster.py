@@ -94,14 +94,24 @@ class Cluster:
         attempt("docker", "rmi", f"{self.project}-program")
 
     def last_words(self) -> str:
-        logs = (attempt("docker", "logs", "--tail", "25", each) for each in self._containers())
+        logs = (
+            attempt("docker", "logs", "--tail", "25", each)
+            for each in self._containers()
+        )
         return "\n".join(log.stderr for log in logs)
 
     def client(self, repository: Path, *arguments: str) -> list[str]:
         """The line that docs/cluster.md gives."""
         owner = repository.stat()
         return [
-            *(*self.compose, "run", "--rm", "-T", "-u", f"{owner.st_uid}:{owner.st_gid}"),
+            *(
+                *self.compose,
+                "run",
+                "--rm",
+                "-T",
+                "-u",
+                f"{owner.st_uid}:{owner.st_gid}",
+            ),
             *("-v", f"{repository}:/repo", "client", *arguments),
         ]
 
@@ -120,13 +130,30 @@ class Cluster:
     def page(self, path: str) -> str:
         (port,) = inspect(self.orchestrator)["NetworkSettings"]["Ports"]["7471/tcp"]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://127.0.0.1:{port['HostPort']}{path}", timeout=10) as response:
+        with direct.open(
+            f"http://127.0.0.1:{port['HostPort']}{path}", timeout=10
+        ) as response:
             return str(response.read().decode())
 
     def _build_stage(self, stage: str, base: str, tag: str) -> None:
         output(
-            *("docker", "build", "--file", ROOT / "deploy/Dockerfile", "--target", stage),
-            *("--build-arg", f"BASE={base}", "--build-arg", "PROGRAM=prebuilt", "--tag", tag, ROOT),
+            *(
+                "docker",
+                "build",
+                "--file",
+                ROOT / "deploy/Dockerfile",
+                "--target",
+                stage,
+            ),
+            *(
+                "--build-arg",
+                f"BASE={base}",
+                "--build-arg",
+                "PROGRAM=prebuilt",
+                "--tag",
+                tag,
+                ROOT,
+            ),
             timeout=900,
             env=self.environment,
         )

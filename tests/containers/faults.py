@@ -19,7 +19,9 @@ def pause_worker(cluster: Cluster, _: Workload) -> None:
 
 def cut_off_worker(cluster: Cluster, _: Workload) -> None:
     """A worker is cut off the network."""
-    cut, mend = (["network", verb, cluster.network] for verb in ("disconnect", "connect"))
+    cut, mend = (
+        ["network", verb, cluster.network] for verb in ("disconnect", "connect")
+    )
     _lose_worker(cluster, cluster.workers[2], cut, mend)
 
 
@@ -31,7 +33,9 @@ def kill_orchestrator(cluster: Cluster, workload: Workload) -> None:
     log = cluster.log()
     unfinished = [file for file in held if f"{file}: done" not in log]
     busy = any(map(_runs_a_task, cluster.workers))
-    require(busy or bool(unfinished), "no task was in flight when the orchestrator died")
+    require(
+        busy or bool(unfinished), "no task was in flight when the orchestrator died"
+    )
     # So that results are waiting for it when it comes back.
     wait_for("the codemods to end", lambda: not any(map(_runs_a_task, cluster.workers)))
     output("docker", "start", cluster.orchestrator)
@@ -39,7 +43,9 @@ def kill_orchestrator(cluster: Cluster, workload: Workload) -> None:
     cluster.wait_until_whole()
 
 
-def _lose_worker(cluster: Cluster, worker: str, harm: Sequence[str], mend: Sequence[str]) -> None:
+def _lose_worker(
+    cluster: Cluster, worker: str, harm: Sequence[str], mend: Sequence[str]
+) -> None:
     name = output("docker", "exec", worker, "cat", "/state/name")
 
     # The orchestrator says this only of a task that was running there.

@@ -32,10 +32,14 @@ def attempt(
         raise Failure(str(error)) from None
 
 
-def output(*words: str | Path, timeout: float = 60, env: Mapping[str, str] | None = None) -> str:
+def output(
+    *words: str | Path, timeout: float = 60, env: Mapping[str, str] | None = None
+) -> str:
     done = attempt(*words, timeout=timeout, env=env)
     command = " ".join(map(str, words))
-    require(done.returncode == 0, f"`{command}` failed:\n{done.stdout[-2000:]}{done.stderr}")
+    require(
+        done.returncode == 0, f"`{command}` failed:\n{done.stdout[-2000:]}{done.stderr}"
+    )
     return done.stdout.strip()
 
 

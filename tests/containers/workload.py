@@ -32,7 +32,16 @@ class Workload:
         self._make_repository()
         command = self._cluster.client(
             self._repository,
-            *("run", "--name", RUN, "--json", "--each", "files/*.txt", "--exec", CODEMOD),
+            *(
+                "run",
+                "--name",
+                RUN,
+                "--json",
+                "--each",
+                "files/*.txt",
+                "--exec",
+                CODEMOD,
+            ),
             *("--task-check", "grep -qx edited {file}", "--check", NONE_EDITED_TWICE),
         )
         with self._report.open("w") as report, self._progress.open("w") as progress:
@@ -66,11 +75,17 @@ class Workload:
         client = self._client
         assert client
         wait_for("the run's end", lambda: client.poll() is not None, timeout=240)
-        require(client.returncode == 0, f"exit status {client.returncode}:\n{self._client_said()}")
+        require(
+            client.returncode == 0,
+            f"exit status {client.returncode}:\n{self._client_said()}",
+        )
         report = json.loads(self._report.read_text())
         require(report["state"] == "done", f"the run is {report['state']}")
         require(report["gate_runs"] > 1, "the gate judged no landing")
-        require(report["head"] == self._git("rev-parse", f"afresh/{RUN}"), "the branch is behind")
+        require(
+            report["head"] == self._git("rev-parse", f"afresh/{RUN}"),
+            "the branch is behind",
+        )
         verified = [task for task in report["tasks"] if task["verified"]]
         require(len(verified) == TASKS, f"only {len(verified)} tasks are verified")
 
@@ -92,7 +107,9 @@ class Workload:
         """The user's checkout is unchanged, and all of it is still theirs."""
         require(not self._git("status", "--porcelain"), "the checkout has changed")
         owners = {path.lstat().st_uid for path in self._repository.rglob("*")}
-        require(owners == {self._repository.stat().st_uid}, f"files are owned by {owners}")
+        require(
+            owners == {self._repository.stat().st_uid}, f"files are owned by {owners}"
+        )
 
     def _make_repository(self) -> None:
         (self._repository / "files").mkdir(parents=True)
@@ -100,7 +117,15 @@ class Workload:
             (self._repository / file).write_text(f"{file}\n")
         self._git("init", "--initial-branch=main")
         self._git("add", ".")
-        self._git("-c", "user.name=Test", "-c", "user.email=test@localhost", "commit", "-m", "Add")
+        self._git(
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@localhost",
+            "commit",
+            "-m",
+            "Add",
+        )
         if os.geteuid() == 0:
             output("chown", "-R", f"{SOME_USER}:{SOME_USER}", self._repository)
 
