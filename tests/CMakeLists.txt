@@ -18,3 +18,16 @@ function(afresh_test_suite name)
 endfunction()
 
 afresh_test_suite(unit)
+
+# The core alone, in a modelled world. The world is optimised in every build, since each seed runs
+# it through hundreds of events; the tests themselves would only compile slower.
+file(GLOB_RECURSE simulation CONFIGURE_DEPENDS simulation/*.cpp)
+add_executable(simulation_tests ${simulation})
+target_include_directories(simulation_tests PRIVATE ${PROJECT_BINARY_DIR}/include/tests)
+target_link_libraries(simulation_tests
+  PRIVATE afresh_orchestrator afresh_warnings GTest::gmock GTest::gtest_main)
+target_compile_options(simulation_tests PRIVATE -O2)
+list(FILTER simulation INCLUDE REGEX "_test\\.cpp$")
+set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS -O0)
+gtest_discover_tests(simulation_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES LABELS simulation TIMEOUT 600)
