@@ -1,0 +1,56 @@
+#pragma once
+// The work of one run: made up from a seed, and with an outcome that is known beforehand.
+
+#include "tests/simulation/cluster/dice.h"
+#include "tests/simulation/world/model_git.h"
+
+namespace afresh::simulation {
+
+// How a task's agent behaves.
+enum class Nature : std::uint8_t {
+  easy,
+  neighbour,  // Edits its own line of a file that others edit too.
+  rival,      // Edits the same line as others.
+  wrecker,    // Always breaks the build.
+  idle,       // Never does anything.
+  slow,       // Takes three iterations. From here on, a codemod alone is not enough.
+  liar,       // Claims success one iteration early.
+  careless,   // Breaks the build, and mends it when sent back.
+  renamer,    // This one and the next are green alone, and break the build together.
+  caller,
+  trespasser,  // Edits a protected file, and puts it back when sent back.
+  twin,        // Makes the very same change as others.
+  stuck,       // Needs a person.
+  researcher,  // From here on, only for a scheduler.
+  unwanted,    // Dropped by the scheduler, whatever it is doing by then.
+};
+
+struct Chore {
+  Nature nature{};
+  std::vector<std::string> after{};
+  bool checked{};  // It has a check of its own.
+  bool file{};     // It is made from a glob's match.
+};
+
+struct Job {
+  RunId id{};
+  RunSpec spec{};
+  std::map<std::string, Chore> chores{};    // By the task's file, or else its id.
+  std::vector<std::string> later_checks{};  // The scheduler adds these.
+
+  [[nodiscard]] bool deserves_done(const std::string& chore) const;
+};
+
+Job make_job(const RunId& id, Dice& dice, ModelGit& git);
+
+inline const std::string& chore_name(const auto& task) {
+  return task.file.empty() ? task.id.text : task.file;
+}
+
+// Passes once the chore is done.
+std::string check_of(const std::string& chore);
+
+// One iteration of the task's agent or codemod.
+Ending work_on(const Job& job, const TaskOrder& order, Tree& tree);
+
+}  // namespace afresh::simulation

@@ -1,0 +1,216 @@
+#include "tests/simulation/cluster/referee.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/spend.h"
+#include "common/text/text.h"
+#include "common/text/units.h"
+#include "tests/simulation/world/workbench.h"
+
+namespace afresh::simulation {
+namespace {
+
+void require(bool kept, int promise, std::string_view subject, std::string_view breach) {
+  if (!kept) throw BrokenPromise(fmt::format("promise {}: {} {}", promise, subject, breach));
+}
+
+// What only a report may change.
+auto findings(const TaskRecord& task) {
+  return std::tie(task.notes, task.iterations, task.step, task.claimed, task.failure);
+}
+
+}  // namespace
+
+void Referee::add(const Job& job) {
+  runs_[job.id] = {.job = job, .limits = job.spec.settings.limits};
+}
+
+void Referee::spent(const RunId& run, const Spend& spend) {
+  auto& history = runs_.at(run);
+  history.spent = history.spent + spend;
+  const Allowance cap{history.limits.max_tokens, history.limits.max_micro_usd};
+  require(covers(cap, amount(history.spent)), 6, run.text, "spent more than its cap");
+}
+
+void Referee::passed(const CommitId& commit, const Command& command) {
+  passed_.emplace(commit, replace_all(command.text, "{file}", command.file));
+}
+
+void Referee::made(LeaseNumber lease, const TaskOrder& order, Iteration& iteration) {
+  iteration.notes = fmt::format("note {}", iterations_.size());
+  iterations_[iteration.notes] = {lease, order, iteration};
+}
+
+void Referee::acknowledged(const Iteration& iteration) const {
+  const auto& made = iterations_.at(iteration.notes);
+  require(made.stored || iteration.same_as_base || aside_.contains(iteration.commit) ||
+              // A failed codemod may be the worker's fault, and is then run elsewhere.
+              (made.order.step == Step::exec && iteration.ending == Ending::unclaimed),
+          3, made.order.id.text, "had an iteration acknowledged that is neither stored nor aside");
+}
+
+void Referee::stored(const Event& event, const Outcome& outcome) {
+  const auto* reported = std::get_if<WorkerReported>(&event);
+  const auto* report = reported ? &reported->report : nullptr;
+  for (const auto& record : outcome.records) {
+    if (const auto* task = std::get_if<TaskRecord>(&record)) on_task(*task, report);
+    if (const auto* lease = std::get_if<LeaseRecord>(&record)) aside_.insert(lease->aside);
+  }
+  for (const auto& record : outcome.records) {
+    if (const auto* run = std::get_if<RunRecord>(&record)) on_run(*run);
+  }
+  if (const auto* resume = std::get_if<ResumeRun>(&event)) {
+    if (std::holds_alternative<Done>(outcome.reply.value_or(Refusal{}))) {
+      runs_.at(resume->run).limits = resume->settings.limits;
+    }
+  }
+  const auto* ack = outcome.reply ? std::get_if<Ack>(&*outcome.reply) : nullptr;
+  if (ack && ack->next && report) on_order(runs_.at(leases_.at(report->lease)), *ack->next);
+  for (const auto& effect : outcome.effects) {
+    const auto* send = std::get_if<SendToWorker>(&effect);
+    const auto* grant = send ? std::get_if<Grant>(&send->message) : nullptr;
+    if (grant) on_grant(send->worker, *grant);
+  }
+}
+
+void Referee::on_task(const TaskRecord& task, const Report* report) {
+  auto& run = runs_.at(task.run);
+  auto& history = run.tasks[task.number];
+  const auto before = std::exchange(history.stored, task);
+  const auto& name = task.id.text;
+  run.numbers[task.id] = task.number;
+  const bool from_task = report && (std::holds_alternative<Iteration>(report->result) ||
+                                    std::holds_alternative<Checked>(report->result));
+  if (from_task && findings(task) != findings(before)) {
+    require(report->lease == history.lease, 3, name, "was changed by a stale result");
+  }
+  if (task.notes != before.notes) {
+    require(iterations_.contains(task.notes), 3, name, "lost its notes");
+    auto& made = iterations_.at(task.notes);
+    require(!std::exchange(made.stored, true), 3, name, "went back to an earlier iteration");
+    history.last_iteration = task.notes;
+    if (made.result.ending != Ending::interrupted && before.state == TaskState::running) {
+      ++history.finished;
+    }
+  }
+  require(task.iterations == history.finished, 3, name, "miscounts its finished iterations");
+  if (before.state == TaskState::done) {
+    require(task.state == TaskState::done, 1, name, "was done, and is no longer");
+  } else if (task.state == TaskState::done) {
+    require_done(run, history);
+  }
+}
+
+void Referee::require_done(const RunHistory& run, const TaskHistory& task) const {
+  const auto& name = chore_name(task.stored);
+  require(!task.last_iteration.empty(), 1, name, "is done without any work");
+  const auto& made = iterations_.at(task.last_iteration);
+  const auto& commit = made.result.commit;
+  require(made.result.ending == Ending::claimed, 1, name, "is done without a claim");
+  require(!run.job.chores.at(name).checked || passed_.contains({commit, check_of(name)}), 1, name,
+          "is done, and its own check has not passed on its work");
+  const auto& branch = branch_tree(run);
+  require(with_changes(branch, git_[made.order.base].tree, git_[commit].tree) == branch, 1, name,
+          "is done, and its work is not on the branch");
+}
+
+void Referee::on_run(const RunRecord& record) {
+  auto& run = runs_.at(record.run);
+  const auto& name = record.run.text;
+  run.stored = record;
+  if (record.state != RunState::done) return;
+  require(record.head == git_.branch(record.run), 1, name, "is done at a commit off its branch");
+  for (const auto* checks : {&run.job.spec.checks, &run.job.later_checks}) {
+    for (const auto& check : *checks) {
+      require(passes({check}, branch_tree(run)), 1, name, "is done while a check fails");
+    }
+  }
+  for (const auto& [number, task] : run.tasks) {
+    const auto state = task.stored.state;
+    const bool given_up = run.job.spec.kind == RunKind::goal &&
+                          (state == TaskState::dropped || state == TaskState::skipped);
+    require(state == TaskState::done || given_up, 1, name, "is done with a task left");
+  }
+}
+
+void Referee::on_grant(const WorkerId& worker, const Grant& grant) {
+  auto& run = runs_.at(grant.run);
+  const bool is_new = leases_.emplace(grant.lease, grant.run).second;
+  const bool broken = broken_.at(worker);
+  run.met_broken_worker = run.met_broken_worker || broken;
+  if (const auto* order = std::get_if<TaskOrder>(&grant.order)) {
+    on_order(run, *order);
+    auto& task = run.tasks.at(run.numbers.at(order->id));
+    require(grant.lease >= task.lease, 3, order->id.text, "was given an old lease again");
+    task.lease = grant.lease;
+    task.leases += is_new ? 1 : 0;
+  }
+  const auto* gate = std::get_if<GateOrder>(&grant.order);
+  if (!gate) return;
+  run.gate_is_broken = broken;
+  last_gates_[grant.run] = gate->commands;
+  if (!gate->parent.empty()) return;
+  // The branch itself is being measured, and a later order replaces one that came to nothing.
+  for (const auto& each : gate->commands) {
+    const auto& text = each.command.text;
+    run.green.erase(text);
+    run.misjudged.erase(text);
+    if (passes(each.command, branch_tree(run))) (broken ? run.misjudged : run.green).insert(text);
+  }
+}
+
+void Referee::on_order(const RunHistory& run, const TaskOrder& order) const {
+  const auto& name = chore_name(order);
+  const auto& task = run.tasks.at(run.numbers.at(order.id));
+  for (const auto& awaited : run.job.chores.at(name).after) {
+    require(run.tasks.at(run.numbers.at({awaited})).stored.state == TaskState::done, 1, name,
+            "started before what it waits for was done");
+  }
+  require(order.iteration == task.finished + 1 && order.notes == task.last_iteration, 3, name,
+          "is to run a finished iteration again");
+  if (task.last_iteration.empty() || order.step == Step::exec) return;
+  const auto& work = iterations_.at(task.last_iteration).result;
+  require(work.same_as_base || order.start == work.commit ||
+              git_[order.start].source == work.commit || run.landed.contains(work.commit) ||
+              with_changes(git_[order.start].tree,
+                           git_[iterations_.at(task.last_iteration).order.base].tree,
+                           git_[work.commit].tree) == git_[order.start].tree,
+          3, name, "is to go on without its finished work");
+}
+
+void Referee::about_to_move(const RunId& id, const MoveBranch& move) {
+  auto& run = runs_.at(id);
+  const auto& branch = git_.branch(id);
+  if (branch == move.to) return;
+  require(branch == move.from, 2, id.text, "forgot a landing, and is landing its changes again");
+  const auto name = fmt::format("{}'s branch moved to {},", id.text, short_hash(move.to));
+  for (auto commit = move.to; commit != branch; commit = git_[commit].parent) {
+    require(!git_[commit].task.empty(), 2, name, "which is not ahead of it");
+    const auto& task = run.tasks.at(run.numbers.at(git_[commit].task)).stored;
+    require(run.landed.insert(git_[commit].source).second && task.state != TaskState::done, 2, name,
+            "which lands a change twice");
+    require(task.state == TaskState::queued, 2, name, "with a task that is not queued");
+  }
+  for (const auto& check : run.green) {
+    require(passes({check}, git_[move.to].tree), 2, name, "which breaks a green check");
+    require(passed_.contains({move.to, check}), 2, name, "on which a green check has not passed");
+  }
+  for (const auto& each : last_gates_[id]) {
+    const auto& text = each.command.text;
+    const auto& job = run.job;
+    const bool of_gate = std::ranges::count(job.spec.checks, text) > 0 ||
+                         std::ranges::count(job.later_checks, text) > 0;
+    if (!of_gate || !passes(each.command, git_[move.to].tree)) continue;
+    // A flaky goal may have failed its one attempt.
+    if (!run.gate_is_broken && text != "flaky") run.green.insert(text);
+  }
+}
+
+const Tree& Referee::branch_tree(const RunHistory& run) const {
+  return git_[git_.branch(run.job.id)].tree;
+}
+
+}  // namespace afresh::simulation

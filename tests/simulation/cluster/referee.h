@@ -1,0 +1,87 @@
+#pragma once
+
+#include <set>
+#include <stdexcept>
+
+#include "tests/simulation/cluster/job.h"
+
+namespace afresh::simulation {
+
+struct BrokenPromise : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// What really became of one task.
+struct TaskHistory {
+  TaskRecord stored{};
+  LeaseNumber lease{};  // The last that it was given.
+  unsigned leases{};
+  std::string last_iteration{};  // The last that was stored, by its notes.
+  unsigned finished{};
+};
+
+// What really became of one run.
+struct RunHistory {
+  Job job{};
+  std::optional<RunRecord> stored{};
+  std::map<TaskNumber, TaskHistory> tasks{};
+  std::map<TaskId, TaskNumber> numbers{};
+  Limits limits{};
+  Spend spent{};
+  std::set<std::string> green{};
+  std::set<CommitId> landed{};  // The tasks' own commits.
+  bool met_broken_worker{};
+  bool gate_is_broken{};              // The last gate run went to a broken worker.
+  std::set<std::string> misjudged{};  // They pass on the branch, but a broken worker measured it.
+};
+
+// Holds what the core stores and orders against what workers and git really did. Every call may
+// throw BrokenPromise.
+class Referee {
+ public:
+  explicit Referee(const ModelGit& git) : git_(git) {}
+
+  void add(const Job& job);
+  [[nodiscard]] const std::map<RunId, RunHistory>& runs() const { return runs_; }
+
+  // ---- From workers ----
+
+  void set_broken(const WorkerId& worker, bool broken) { broken_[worker] = broken; }
+  void spent(const RunId& run, const Spend& spend);
+  void passed(const CommitId& commit, const Command& command);
+  // Gives the iteration notes that no other has.
+  void made(LeaseNumber lease, const TaskOrder& order, Iteration& iteration);
+  void acknowledged(const Iteration& iteration) const;
+
+  // ---- From the orchestrator ----
+
+  // `event` is as its sender meant it.
+  void stored(const Event& event, const Outcome& outcome);
+  void about_to_move(const RunId& id, const MoveBranch& move);
+
+ private:
+  struct MadeIteration {
+    LeaseNumber lease{};
+    TaskOrder order{};
+    Iteration result{};
+    bool stored{};
+  };
+
+  void on_task(const TaskRecord& task, const Report* report);
+  void on_run(const RunRecord& record);
+  void on_grant(const WorkerId& worker, const Grant& grant);
+  void on_order(const RunHistory& run, const TaskOrder& order) const;
+  void require_done(const RunHistory& run, const TaskHistory& task) const;
+  [[nodiscard]] const Tree& branch_tree(const RunHistory& run) const;
+
+  const ModelGit& git_;
+  std::map<RunId, RunHistory> runs_;
+  std::map<WorkerId, bool> broken_;
+  std::map<LeaseNumber, RunId> leases_;
+  std::map<std::string, MadeIteration> iterations_;
+  std::set<CommitId> aside_;
+  std::set<std::pair<CommitId, std::string>> passed_;
+  std::map<RunId, std::vector<GateCommand>> last_gates_;
+};
+
+}  // namespace afresh::simulation

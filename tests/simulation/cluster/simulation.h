@@ -1,0 +1,25 @@
+#pragma once
+// A whole cluster around the real core, with faults. All that happens follows from one seed.
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+
+namespace afresh::simulation {
+
+// Ways to break a promise from outside the core, to show that the simulation notices.
+enum class Sabotage : std::uint8_t {
+  none,
+  drop_batch_records,     // The store loses the landing intent.
+  relabel_stale_reports,  // They pass the fence.
+};
+
+struct Verdict {
+  std::string breach{};  // Empty if every promise was kept.
+  std::uint64_t events{};
+};
+
+Verdict simulate(std::uint64_t seed, Sabotage sabotage = Sabotage::none,
+                 std::ostream* trace = nullptr);
+
+}  // namespace afresh::simulation

@@ -1,0 +1,107 @@
+// AFRESH_SEEDS=N runs seeds 1 to N. AFRESH_SEED=N runs that one, and prints its trace.
+
+#include "tests/simulation/cluster/simulation.h"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+#include <sstream>
+
+namespace afresh::simulation {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::uint64_t default_seeds = 1000;
+constexpr unsigned max_failures_shown = 10;
+
+std::optional<std::uint64_t> number_in(const char* variable) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): this program has one thread.
+  const char* text = std::getenv(variable);
+  return text ? std::optional(std::stoull(text)) : std::nullopt;
+}
+
+std::string first_breach(Sabotage sabotage) {
+  for (std::uint64_t seed = 1; seed <= default_seeds; ++seed) {
+    if (auto verdict = simulate(seed, sabotage); !verdict.breach.empty()) return verdict.breach;
+  }
+  return "none";
+}
+
+std::string trace_of(std::uint64_t seed) {
+  std::ostringstream trace;
+  simulate(seed, Sabotage::none, &trace);
+  return trace.str();
+}
+
+TEST(Simulation, PromisesHoldThroughFaults) {
+  const auto only = number_in("AFRESH_SEED");
+  const auto last = only.value_or(number_in("AFRESH_SEEDS").value_or(default_seeds));
+  ASSERT_GT(last, 0);
+  std::uint64_t events = 0;
+  unsigned failures = 0;
+  for (auto seed = only.value_or(1); seed <= last && failures < max_failures_shown; ++seed) {
+    const auto verdict = simulate(seed, Sabotage::none, only ? &std::cout : nullptr);
+    events += verdict.events;
+    if (verdict.breach.empty()) continue;
+    ++failures;
+    ADD_FAILURE() << "seed " << seed << ": " << verdict.breach
+                  << "\nReplay it with a trace: AFRESH_SEED=" << seed
+                  << " build/tests/simulation_tests --gtest_filter='Simulation.Promises*'";
+  }
+  std::cout << "The core handled " << events << " events.\n";
+}
+
+TEST(Simulation, ASeedAlwaysGivesTheSameTrace) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    const auto trace = trace_of(seed);
+    EXPECT_TRUE(trace == trace_of(seed)) << "seed " << seed;
+    EXPECT_TRUE(trace != trace_of(seed + 1)) << "seed " << seed;
+  }
+}
+
+TEST(Simulation, TracingChangesNothing) {
+  std::ostringstream trace;
+  EXPECT_EQ(simulate(7).events, simulate(7, Sabotage::none, &trace).events);
+}
+
+TEST(Simulation, ReachesTheCasesThatItIsFor) {
+  std::string traces;
+  for (std::uint64_t seed = 1; seed <= 300; ++seed) traces += trace_of(seed);
+  for (const auto* sign : {"crash before the write",
+                           "crash after the write",
+                           "crash among the effects",
+                           "crash after a git job",
+                           "git failed",
+                           "refused a late result",
+                           "lost worker",
+                           "is set aside",
+                           "together fail the gate",
+                           "is flaky",
+                           "conflicts with work",
+                           "protected path",
+                           "had this change already",
+                           "goal met",
+                           "add_tasks refused",
+                           "dropped",
+                           "run done",
+                           "run incomplete",
+                           "run stopped",
+                           "run paused",
+                           "run cancelled"}) {
+    EXPECT_NE(traces.find(sign), std::string::npos) << sign;
+  }
+}
+
+TEST(Simulation, CatchesAStoreThatLosesTheLandingIntent) {
+  EXPECT_THAT(first_breach(Sabotage::drop_batch_records), HasSubstr("forgot a landing"));
+}
+
+TEST(Simulation, CatchesStaleReportsThatPassTheFence) {
+  EXPECT_THAT(first_breach(Sabotage::relabel_stale_reports), HasSubstr("by a stale result"));
+}
+
+}  // namespace
+}  // namespace afresh::simulation
