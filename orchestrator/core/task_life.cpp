@@ -138,19 +138,22 @@ void add_files(Run& run, const FilesListed& listed) {
   const auto& recipe = tasks.recipe(listed.recipe);
   const auto globs = fmt::format("{}", fmt::join(recipe.globs, " "));
   const auto first = tasks.size();
-  tasks.mark_listed(listed.recipe);
   if (listed.files.empty() || first + listed.files.size() > limits::tasks_per_run) {
     const auto problem =
         listed.files.empty()
             ? fmt::format(
                   "no tracked file matches {}. `*` stays in one folder; `**/` crosses them.", globs)
             : fmt::format("{} would pass the limit of {} tasks.", globs, limits::tasks_per_run);
-    if (run.spec().kind != RunKind::goal)
-      run.halt({RunState::stopped, StopCause::settings, problem});
+    // It stays unlisted, or a resume would find no task left and call that done.
+    if (run.spec().kind != RunKind::goal) {
+      return run.halt({RunState::stopped, StopCause::settings, problem});
+    }
+    tasks.mark_listed(listed.recipe);
     run.record.scheduler.results.push_back("add_each: error: " + problem);
     run.record.scheduler.wanted = true;
     return;
   }
+  tasks.mark_listed(listed.recipe);
   for (const auto& file : listed.files) {
     TaskId id{fmt::format("f{}", tasks.size() + 1)};
     for (int clash = 2; tasks.find(id); ++clash)

@@ -119,5 +119,14 @@ TEST_F(TaskLife, AnInterruptionUsesUpNoIteration) {
   EXPECT_EQ(task("a").state, TaskState::done);
 }
 
+TEST_F(TaskLife, AGlobThatMatchesNothingIsNeverDone) {
+  auto spec = each({"a"});
+  spec.globs = {"b*"};
+  start(spec);
+  resume();
+  EXPECT_EQ(status().state, RunState::stopped);
+  EXPECT_THAT(status().reason, HasSubstr("no tracked file matches b*"));
+}
+
 }  // namespace
 }  // namespace afresh::simulation
