@@ -195,8 +195,9 @@ bool wants(const Run& run, LeaseKind kind) {
   if (kind == LeaseKind::task) {
     return run.leases.open(kind) < run.limits().jobs && !run.tasks.in(TaskState::ready).empty();
   }
+  // A turn replaces the results of the one before, so it waits until they are all in.
   return run.record.scheduler.wanted && run.leases.open(kind) == 0 && !transient.outlining &&
-         run.tasks.unlisted().empty();
+         run.tasks.unlisted().empty() && !ratchet::needs_measuring(run);
 }
 
 Grant grant_for(const Run& run, const LeaseRecord& lease) {

@@ -123,5 +123,14 @@ TEST_F(Scheduler, AnOverLongGoalGoesWholeToTasksAndIsSummarisedForIt) {
             2);
 }
 
+TEST_F(Scheduler, ItIsToldOfACheckThatCouldNotBeAdded) {
+  replies = {{calls::add_tasks({{"a"}}), calls::add_check("nosuch")}, {calls::wait()}};
+  replies.front().push_back(calls::on_task("show_task", "a"));
+  start(goal());
+  EXPECT_TRUE(std::ranges::any_of(requests, [](const SchedulerOrder& request) {
+    return request.digest.find("`nosuch`, which is not installed") != std::string::npos;
+  }));
+}
+
 }  // namespace
 }  // namespace afresh::simulation
