@@ -139,6 +139,7 @@ std::optional<Refusal> resume(Run& run, const Settings& settings) {
   run.log(LogKind::event, "run resumed");
   if (!had_ended) return std::nullopt;
   record.scheduler.idle_turns = 0;
+  ratchet::doubt_goals(run);
   for (const auto state : {TaskState::failed, TaskState::blocked}) {
     for (const auto number : std::set(run.tasks.in(state))) task_life::revive(run, number);
   }
@@ -191,7 +192,7 @@ bool wants(const Run& run, LeaseKind kind) {
     return run.leases.open(kind) == 0 &&
            (merge_queue::needs_gate(run) || (queue_idle && ratchet::needs_measuring(run)));
   }
-  if (!run.record.begun || transient.short_of) return false;
+  if (!run.record.begun || transient.short_of || ratchet::goals_in_doubt(run)) return false;
   if (kind == LeaseKind::task) {
     return run.leases.open(kind) < run.limits().jobs && !run.tasks.in(TaskState::ready).empty();
   }

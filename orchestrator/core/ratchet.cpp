@@ -16,13 +16,16 @@ bool is_unmeasured(const GateCheck& check) {
   return check.state == CheckState::unmeasured;
 }
 
+bool was_goal(const GateCheck& check) {
+  return is_unmeasured(check) && !check.failure.empty();
+}
+
 // Why the check could never be part of a gate. Empty if it can.
 std::string objection(const Run& run, const GateCheck& check, const CheckResult& result) {
   if (!result.missing_program.empty()) {
     return fmt::format(
         "the check `{}` needs `{}`, which is not installed. Install it (--setup COMMAND runs once "
-        "in "
-        "each clone), or correct the check.",
+        "in each clone), or correct the check.",
         check.command, result.missing_program);
   }
   if (result.timed_out) {
@@ -33,10 +36,10 @@ std::string objection(const Run& run, const GateCheck& check, const CheckResult&
 }
 
 void admit(Run& run, GateCheck& check, const CheckResult& result) {
+  if (result.passed || !was_goal(check)) check.red_from = check.green_from = run.record.landings;
   check.state = result.passed ? CheckState::green : CheckState::goal;
   check.flaky = result.passed && result.attempts > 1;
-  check.red_from = check.green_from = run.record.landings;
-  if (!result.passed) check.failure = describe_failure({check.command}, result);
+  check.failure = result.passed ? "" : describe_failure({check.command}, result);
   run.log(LogKind::event,
           fmt::format("`{}` {}", check.command,
                       result.passed ? "passes now, and must pass for anything to land"
@@ -64,7 +67,7 @@ void take_measurements(Run& run, const Gated& gated) {
     const auto check = std::ranges::find_if(checks, is_unmeasured);
     if (check == checks.end()) break;
     const auto reason = objection(run, *check, result);
-    if (reason.empty()) {
+    if (reason.empty() || was_goal(*check)) {
       admit(run, *check, result);
     } else if (!run.record.begun) {
       return run.halt({RunState::stopped, StopCause::settings, reason});
@@ -76,6 +79,16 @@ void take_measurements(Run& run, const Gated& gated) {
     }
   }
   run.record.begun = run.record.begun || std::ranges::none_of(checks, is_unmeasured);
+}
+
+void doubt_goals(Run& run) {
+  for (auto& check : run.record.checks) {
+    if (check.state == CheckState::goal) check.state = CheckState::unmeasured;
+  }
+}
+
+bool goals_in_doubt(const Run& run) {
+  return std::ranges::any_of(run.record.checks, was_goal);
 }
 
 void raise(Run& run, std::span<const CheckResult> results) {

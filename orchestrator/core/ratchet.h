@@ -11,10 +11,16 @@ namespace afresh::ratchet {
 // A check counts as red, and a task is blamed for it, only after this many failures in a row.
 constexpr std::uint8_t attempts_to_fail = 3;
 
-// Checks that have not been run on the branch come last, and keep the merge queue waiting.
+// Checks that have not been run on the branch keep the merge queue from starting a batch. Any that
+// are added during a batch come last.
 bool needs_measuring(const Run& run);
 GateOrder measuring_order(const Run& run);
 void take_measurements(Run& run, const Gated& gated);
+
+// Has the goals measured again, since what failed them may have lain outside the repository. Only
+// while no task is under way, and none may start while goals_in_doubt().
+void doubt_goals(Run& run);
+bool goals_in_doubt(const Run& run);
 
 // Takes the gate's results on the commit that has just landed.
 void raise(Run& run, std::span<const CheckResult> results);

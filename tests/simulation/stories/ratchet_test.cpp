@@ -83,5 +83,29 @@ TEST_F(Ratchet, WorkIsVerifiedOnlyIfACheckFailedWithoutIt) {
   EXPECT_FALSE(task("bare").verified);
 }
 
+TEST_F(Ratchet, ResumeRunsTheGoalsAgainBeforeAnyTask) {
+  fails_anyway = [](const std::string&, const Command&) { return true; };
+  start_with(loop(), {"has main:done"});
+  ASSERT_EQ(status().state, RunState::incomplete);
+  const auto iterations = task("main").iterations;
+
+  fails_anyway = nullptr;
+  held_up = [](const Lease& lease) { return lease.gate(); };
+  resume();
+  EXPECT_EQ(task("main").iterations, iterations);
+  held_up = nullptr;
+  settle();
+  EXPECT_EQ(status().state, RunState::done);
+}
+
+TEST_F(Ratchet, AGoalThatTimesOutOnResumeStaysAGoal) {
+  start_with(each({"a"}), {"has other:done"});
+  held_up = [](const Lease& lease) { return lease.gate(); };
+  resume();
+  ASSERT_EQ(open.size(), 1);
+  report(open.front(), Gated{{{.timed_out = true}}});
+  EXPECT_EQ(status().state, RunState::incomplete);
+}
+
 }  // namespace
 }  // namespace afresh::simulation
