@@ -71,7 +71,7 @@ std::optional<TaskPlace> next_task(const Pool& pool, const Run& run, Time now) {
 const Member* without_slot(const Pool& pool, const Run& run, const WorkerId& warm, Time now) {
   const auto usable = [&](const Member& member) { return may_serve(member, run, now); };
   const auto* member = pool.find(warm);
-  if (member && member->slots > 0 && member->leases.size() == member->busy && usable(*member)) {
+  if (member && member->slots > 0 && member->gates == 0 && usable(*member)) {
     return member;
   }
   return pool.quietest(usable);

@@ -42,6 +42,7 @@ void Pool::assign(const LeaseRecord& lease, Time now) {
   change(lease.worker, [&](Member& member) {
     member.leases[lease.number] = lease.run;
     if (lease.kind == LeaseKind::task) ++member.busy;
+    if (lease.kind == LeaseKind::gate) ++member.gates;
   });
 }
 
@@ -49,6 +50,7 @@ void Pool::unassign(const LeaseRecord& lease) {
   change(lease.worker, [&](Member& member) {
     member.leases.erase(lease.number);
     if (lease.kind == LeaseKind::task) --member.busy;
+    if (lease.kind == LeaseKind::gate) --member.gates;
   });
 }
 

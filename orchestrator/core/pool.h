@@ -17,6 +17,7 @@ struct Member {
   Time heard{};
   std::map<LeaseNumber, RunId> leases{};  // Open ones.
   std::uint32_t busy{};                   // Slots in use: only tasks take one.
+  std::uint32_t gates{};                  // Gate runs under way.
 };
 
 // The workers that are alive, and how much room they have.

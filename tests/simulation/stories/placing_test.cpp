@@ -83,5 +83,21 @@ TEST_F(Placing, GatesGoToTheWarmWorkerEvenWithItsSlotsFull) {
   EXPECT_EQ(granted.back().worker, "warm");
 }
 
+TEST_F(Placing, TheSchedulersRequestDoesNotSendTheGateToAColdWorker) {
+  join("warm");
+  auto spec = goal();
+  spec.checks = {"build"};
+  replies = {{calls::add_tasks({{"a"}}), calls::on_task("show_task", "a")}};
+  held_up = [&](const Lease& lease) { return !lease.gate() && !requests.empty(); };
+  start(spec);
+  join("cold");
+  ASSERT_EQ(open.size(), 2);
+  answer(*std::ranges::find_if(open, is_task));
+  settle();
+  const auto last_gate = std::find_if(granted.rbegin(), granted.rend(), std::mem_fn(&Lease::gate));
+  EXPECT_FALSE(last_gate->gate()->first);
+  EXPECT_EQ(last_gate->worker, "warm");
+}
+
 }  // namespace
 }  // namespace afresh::simulation
