@@ -69,7 +69,11 @@ std::optional<TaskPlace> next_task(const Pool& pool, const Run& run, Time now) {
 }
 
 const Member* without_slot(const Pool& pool, const Run& run, const WorkerId& warm, Time now) {
-  const auto usable = [&](const Member& member) { return may_serve(member, run, now); };
+  const auto& doubted = run.transient.doubted_measurer;
+  const bool avoid = !doubted.empty() && has_alternative(pool, run, doubted, now);
+  const auto usable = [&](const Member& member) {
+    return may_serve(member, run, now) && (!avoid || member.id != doubted);
+  };
   const auto* member = pool.find(warm);
   if (member && member->slots > 0 && member->gates == 0 && usable(*member)) {
     return member;

@@ -78,8 +78,11 @@ void take_gate(Run& run, const LeaseRecord& lease, const Gated& gated,
     run.record.gate_runs += std::ranges::max(gated.results, {}, &CheckResult::attempts).attempts;
   }
   if (!run.active()) return;
-  if (!merge_queue::needs_gate(run)) return ratchet::take_measurements(run, gated);
-  if (const auto trouble = merge_queue::take_gate(run, gated)) {
+  if (!merge_queue::needs_gate(run)) {
+    if (standings::trust_measurements(run, lease.worker, gated, circumstances)) {
+      ratchet::take_measurements(run, gated);
+    }
+  } else if (const auto trouble = merge_queue::take_gate(run, gated)) {
     standings::set_aside(run, lease.worker, *trouble, circumstances);
   }
 }

@@ -26,6 +26,7 @@ struct Transient {
   Outlined outline{};
   std::optional<Allowance> short_of{};  // A request that the caps had no room for.
   std::map<WorkerId, Standing> standings{};
+  WorkerId doubted_measurer{};  // Its measurements of the branch await a second opinion.
   unsigned ticks_without_worker{};
   LeaseNumber last_task_lease{};
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "common/limits.h"
@@ -14,6 +15,21 @@ namespace {
 constexpr auto time_aside = std::chrono::minutes(5);
 // One overruling could be a flaky check.
 constexpr unsigned max_strikes = 2;
+
+void set_aside_as_overruled(Run& run, const WorkerId& worker, Time now) {
+  set_aside(run, worker,
+            {TroubleCause::machine,
+             "commands that pass on other workers fail there. Check its toolchain and disk."},
+            {.now = now, .alternatives = true});
+}
+
+// A timeout does not: it would cost too long to repeat, and makes no check a goal.
+bool looks_like_broken_machine(const std::vector<CheckResult>& results) {
+  const auto lacks_program = [](const CheckResult& each) { return !each.missing_program.empty(); };
+  const auto failed = [](const CheckResult& each) { return !each.passed && !each.timed_out; };
+  return std::ranges::any_of(results, lacks_program) ||
+         (!results.empty() && std::ranges::all_of(results, failed));
+}
 
 }  // namespace
 
@@ -51,11 +67,23 @@ bool trust(Run& run, const LeaseRecord& lease, bool passed, const Circumstances&
   // Its baseline came from the same worker.
   task.failed_at_start = task.failed_at_start && standings[doubted].proven;
   if (!standings[doubted].proven && ++standings[doubted].strikes >= max_strikes) {
-    set_aside(run, doubted,
-              {TroubleCause::machine,
-               "commands that pass on other workers fail there. Check its toolchain and disk."},
-              {.now = circumstances.now, .alternatives = true});
+    set_aside_as_overruled(run, doubted, circumstances.now);
   }
+  return true;
+}
+
+bool trust_measurements(Run& run, const WorkerId& worker, const Gated& gated,
+                        const Circumstances& circumstances) {
+  const auto doubted = std::exchange(run.transient.doubted_measurer, {});
+  if (looks_like_broken_machine(gated.results)) {
+    const bool proven = run.transient.standings[worker].proven;
+    if (!doubted.empty() || proven || !circumstances.alternatives) return true;
+    run.transient.doubted_measurer = worker;
+    return false;
+  }
+  const bool overruled = !doubted.empty() && doubted != worker &&
+                         std::ranges::any_of(gated.results, &CheckResult::passed);
+  if (overruled) set_aside_as_overruled(run, doubted, circumstances.now);
   return true;
 }
 

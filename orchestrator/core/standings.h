@@ -25,5 +25,10 @@ bool is_set_aside(const Run& run, const WorkerId& worker, Time now);
 // that is overruled again and again is set aside.
 bool trust(Run& run, const LeaseRecord& lease, bool passed, const Circumstances& circumstances);
 
+// The same for checks that were run on the branch itself, where a false red would take a green
+// check out of the gate.
+bool trust_measurements(Run& run, const WorkerId& worker, const Gated& gated,
+                        const Circumstances& circumstances);
+
 }  // namespace standings
 }  // namespace afresh

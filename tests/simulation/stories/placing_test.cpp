@@ -99,5 +99,43 @@ TEST_F(Placing, TheSchedulersRequestDoesNotSendTheGateToAColdWorker) {
   EXPECT_EQ(last_gate->worker, "warm");
 }
 
+TEST_F(Placing, ABrokenWorkerCannotTurnAGreenCheckIntoAGoal) {
+  join("broken");
+  join("sound");
+  break_worker("broken");
+  agent = [](const TaskOrder&, Tree& tree) {
+    tree["a:1"] = "bug";
+    return Ending::claimed;
+  };
+  auto spec = each({"a"});
+  spec.checks = {"build"};
+  start(spec);
+  ASSERT_EQ(granted.front().worker, "broken");
+  EXPECT_EQ(branch().at("a:1"), "old");
+  EXPECT_THAT(log, HasSubstr("worker key/broken is set aside"));
+}
+
+TEST_F(Placing, AProgramThatOneWorkerLacksDoesNotStopTheRun) {
+  held_up = [](const Lease& lease) { return lease.worker == "bare"; };
+  join("bare");
+  join("sound");
+  auto spec = each({"a"});
+  spec.checks = {"true", "build"};
+  start(spec);
+  report(open.front(), Gated{{{.passed = true}, {.missing_program = "make"}}});
+  settle();
+  EXPECT_EQ(status().state, RunState::done);
+}
+
+TEST_F(Placing, TwoWorkersThatAgreeOnAGoalAreBothBelieved) {
+  for (const auto* worker : {"a", "b", "c"}) join(worker);
+  auto spec = loop();
+  spec.checks = {"has main:done"};
+  start(spec);
+  EXPECT_EQ(status().state, RunState::done);
+  EXPECT_THAT(log, Not(HasSubstr("set aside")));
+  EXPECT_TRUE(granted.at(2).task());
+}
+
 }  // namespace
 }  // namespace afresh::simulation
