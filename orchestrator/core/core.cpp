@@ -125,7 +125,11 @@ void Core::on(const WorkerHeard& heard) {
   outcome_.reply = Welcome{pulse()};
   if (const auto* known = pool_.find(heard.worker);
       known && known->incarnation != heartbeat.incarnation) {
+    // It was still on its way when its process ended.
+    if (known->replaced == heartbeat.incarnation) return;
+    const auto replaced = known->incarnation;
     lose_worker(*known, true);
+    pool_.note_replaced(heard.worker, replaced);
   }
   pool_.hear(heard.worker, heartbeat, now_);
   const auto& member = *pool_.find(heard.worker);

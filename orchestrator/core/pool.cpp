@@ -28,6 +28,10 @@ void Pool::hear(const WorkerId& id, const Heartbeat& heartbeat, Time now) {
   });
 }
 
+void Pool::note_replaced(const WorkerId& id, std::uint64_t incarnation) {
+  change(id, [&](Member& member) { member.replaced = incarnation; });
+}
+
 void Pool::give_all_more_time(Time now) {
   for (auto& [id, member] : members_) member.heard = now;
 }

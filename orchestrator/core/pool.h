@@ -11,7 +11,8 @@ namespace afresh {
 struct Member {
   WorkerId id{};
   std::uint64_t incarnation{};
-  std::uint32_t slots{};  // Zero until its first heartbeat after a restart.
+  std::optional<std::uint64_t> replaced{};  // The incarnation before.
+  std::uint32_t slots{};                    // Zero until its first heartbeat after a restart.
   std::vector<std::string> labels{};
   bool draining{};
   Time heard{};
@@ -29,6 +30,7 @@ class Pool {
   [[nodiscard]] const Member* find(const WorkerId& id) const;
 
   void hear(const WorkerId& id, const Heartbeat& heartbeat, Time now);
+  void note_replaced(const WorkerId& id, std::uint64_t incarnation);
   void give_all_more_time(Time now);
   void remove(const WorkerId& id);
 

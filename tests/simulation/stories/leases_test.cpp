@@ -83,5 +83,14 @@ TEST_F(Leases, AClockThatJumpsAheadLosesNoWorker) {
   EXPECT_LT(status().elapsed, 1min);
 }
 
+TEST_F(Leases, ALateHeartbeatFromBeforeARestartCostsNoLease) {
+  kill("first");
+  start(each({"a"}));
+  handle(WorkerHeard{{"key/first"}, {.incarnation = 1, .slots = 1}});
+  answer(open.front());
+  settle();
+  EXPECT_EQ(status().state, RunState::done);
+}
+
 }  // namespace
 }  // namespace afresh::simulation
