@@ -124,6 +124,8 @@ void keep_work(Run& run, TaskRecord& task, const Iteration& iteration) {
     task.commit = iteration.commit;
     task.has_work = !iteration.same_as_base;
   }
+  // An interrupted iteration is never judged, so its progress counts here.
+  if (task.progressed) task.stalls = 0;
   task.agent_worked = task.agent_worked || task.step == Step::work;
   task.notes = excerpt(iteration.notes, limits::notes_bytes);
   task.losses = 0;

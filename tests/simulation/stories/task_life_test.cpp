@@ -128,5 +128,17 @@ TEST_F(TaskLife, AGlobThatMatchesNothingIsNeverDone) {
   EXPECT_THAT(status().reason, HasSubstr("no tracked file matches b*"));
 }
 
+TEST_F(TaskLife, ProgressBeforeAnInterruptionIsNoStall) {
+  unsigned turn = 0;
+  agent = [&](const TaskOrder& order, Tree& tree) {
+    if (++turn == 12) return finish_at_once(order, tree);
+    if (turn % 2 == 0) return Ending::unclaimed;
+    tree["a:1"] = std::to_string(turn);
+    return Ending::interrupted;
+  };
+  start(each({"a"}));
+  EXPECT_EQ(task("a").state, TaskState::done);
+}
+
 }  // namespace
 }  // namespace afresh::simulation
