@@ -129,8 +129,11 @@ void keep_work(Run& run, TaskRecord& task, const Iteration& iteration) {
   task.agent_worked = task.agent_worked || task.step == Step::work;
   task.notes = excerpt(iteration.notes, limits::notes_bytes);
   task.losses = 0;
-  if (!task.baseline_known) task.failed_at_start = iteration.failed_at_start;
-  task.baseline_known = true;
+  if (task.baseline_known) return;
+  task.failed_at_start = iteration.failed_at_start;
+  // The interruption may have come before the checks had answered.
+  task.baseline_known =
+      iteration.ending != Ending::interrupted || iteration.failed_at_start || task.has_work;
 }
 
 }  // namespace

@@ -107,5 +107,16 @@ TEST_F(Ratchet, AGoalThatTimesOutOnResumeStaysAGoal) {
   EXPECT_EQ(status().state, RunState::incomplete);
 }
 
+TEST_F(Ratchet, AnInterruptionDuringTheBaselineDoesNotLeaveWorkUnverified) {
+  held_up = is_task;
+  auto spec = each({"a"});
+  spec.task_check = "has {file}:done";
+  start(spec);
+  report(open.front(), Iteration{Ending::interrupted, spec.base, true});
+  held_up = nullptr;
+  settle();
+  EXPECT_TRUE(task("a").verified);
+}
+
 }  // namespace
 }  // namespace afresh::simulation
