@@ -137,6 +137,7 @@ std::optional<Refusal> resume(Run& run, const Settings& settings) {
   record.state = RunState::running;
   record.halt.reset();
   run.log(LogKind::event, "run resumed");
+  pass_time(run, Duration::zero());
   if (!had_ended) return std::nullopt;
   record.scheduler.idle_turns = 0;
   ratchet::doubt_goals(run);

@@ -81,5 +81,16 @@ TEST_F(Caps, TimeStopsTheRunOnceItsWorkIsShipped) {
   EXPECT_TRUE(git[task("a").unlanded].tree.contains("a:done"));
 }
 
+TEST_F(Caps, ResumeWithNoTimeLeftStartsNothing) {
+  auto spec = each({"a", "b", "c", "d"});
+  spec.settings.limits.max_time = 10min;
+  start(spec);
+  wait(11min);
+  while (!open.empty()) report(open.front(), Released{});
+  resume();
+  EXPECT_TRUE(open.empty());
+  EXPECT_EQ(status().cause, StopCause::cap);
+}
+
 }  // namespace
 }  // namespace afresh::simulation
