@@ -146,7 +146,8 @@ class Store::Database {
     require(each->status());
   }
 
-  std::uint64_t& log_length(const RunId& run) {
+  // Of what has been committed.
+  std::uint64_t log_length(const RunId& run) {
     const auto [entry, unknown] = log_lengths.try_emplace(run, 0);
     if (unknown) {
       const auto prefix = log_prefix(run);
@@ -160,11 +161,17 @@ class Store::Database {
     return entry->second;
   }
 
+  std::string next_log_key(const RunId& run) {
+    auto& length = staged_log_lengths.try_emplace(run, log_length(run)).first->second;
+    return numbered(log_prefix(run), length++);
+  }
+
   fs::path folder;
   std::unique_ptr<rocksdb::DB> db;
   rocksdb::WriteBatch batch;
   bool must_sync = false;
   std::map<RunId, std::uint64_t> log_lengths;
+  std::map<RunId, std::uint64_t> staged_log_lengths;
 };
 
 namespace {
@@ -203,7 +210,7 @@ void Store::stage(const Outcome& outcome) {
       for (const auto& prefix : {run_prefix(run), log_prefix(run)}) {
         require(self.batch.DeleteRange(prefix, end_of(prefix)));
       }
-      self.log_lengths[run] = 0;
+      self.staged_log_lengths[run] = 0;
     }
     for (const auto& record : outcome.records)
       require(self.batch.Put(key_of(record), encode(record)));
@@ -211,7 +218,7 @@ void Store::stage(const Outcome& outcome) {
       require(self.batch.Delete(lease_key(ended.run, ended.number)));
     }
     for (const auto& [run, entry] : outcome.log) {
-      require(self.batch.Put(numbered(log_prefix(run), self.log_length(run)++), encode(entry)));
+      require(self.batch.Put(self.next_log_key(run), encode(entry)));
     }
   });
   self.must_sync = self.must_sync || !outcome.records.empty() || !outcome.ended_leases.empty() ||
@@ -225,6 +232,9 @@ void Store::commit() {
     require(self.db->Write(synced(std::exchange(self.must_sync, false)), &self.batch));
   });
   self.batch.Clear();
+  for (const auto& [run, length] : std::exchange(self.staged_log_lengths, {})) {
+    self.log_lengths[run] = length;
+  }
 }
 
 LogPage Store::read_log(const ReadLog& request) {

@@ -191,5 +191,15 @@ TEST_F(StoreTest, ACheckpointHoldsWhatWasCommittedAtThatMoment) {
   EXPECT_THAT([&] { store.checkpoint(copy); }, ThrowsMessage<StoreError>(HasSubstr("copied")));
 }
 
+TEST_F(StoreTest, TheLogShowsOnlyWhatWasCommitted) {
+  write(logging("r", 2));
+  write(logging("r2", 3));
+  auto store = open();
+  store.stage(logging("r", 1));
+  EXPECT_EQ(store.read_log({.run = {"r"}}).entries.size(), 2);
+  store.commit();
+  EXPECT_EQ(store.read_log({.run = {"r"}}).entries.size(), 3);
+}
+
 }  // namespace
 }  // namespace afresh
