@@ -11,12 +11,14 @@ namespace afresh {
 struct Member {
   WorkerId id{};
   std::uint64_t incarnation{};
-  std::uint32_t slots{};  // Zero until its first heartbeat after a restart.
+  std::optional<std::uint64_t> replaced{};  // The incarnation before.
+  std::uint32_t slots{};                    // Zero until its first heartbeat after a restart.
   std::vector<std::string> labels{};
   bool draining{};
   Time heard{};
   std::map<LeaseNumber, RunId> leases{};  // Open ones.
   std::uint32_t busy{};                   // Slots in use: only tasks take one.
+  std::uint32_t gates{};                  // Gate runs under way.
 };
 
 // The workers that are alive, and how much room they have.
@@ -28,6 +30,7 @@ class Pool {
   [[nodiscard]] const Member* find(const WorkerId& id) const;
 
   void hear(const WorkerId& id, const Heartbeat& heartbeat, Time now);
+  void note_replaced(const WorkerId& id, std::uint64_t incarnation);
   void give_all_more_time(Time now);
   void remove(const WorkerId& id);
 
