@@ -18,3 +18,8 @@ function(afresh_test_suite name)
 endfunction()
 
 afresh_test_suite(unit)
+
+set_property(SOURCE support/program.cpp PROPERTY COMPILE_DEFINITIONS
+             AFRESH_BINARY="$<TARGET_FILE:afresh>")
+afresh_test_suite(e2e)
+add_dependencies(e2e_tests afresh)
