@@ -1,0 +1,123 @@
+// `afresh run --each`, and how parallel work is merged.
+
+#include "tests/e2e/story.h"
+
+namespace afresh {
+namespace {
+
+using Each = Story;
+
+TEST_F(Each, APromptGoesToTheAgentOnceForEveryFile) {
+  const auto outcome = afresh(Words{"run", "--each", "*.txt", "Renew <{file}>"} +
+                              using_agent(R"(echo new > $(sed -n 's/^Renew <\(.*\)>$/\1/p'))"));
+
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(landed_tasks(), (Words{"f1", "f2", "f3"}));
+  EXPECT_EQ(repository.git({"grep", "-l", "new", "afresh/r1"}),
+            "afresh/r1:a.txt\nafresh/r1:b.txt\nafresh/r1:c.txt");
+}
+
+TEST_F(Each, TheAgentTakesOnlyWhatTheCodemodOrItsCheckFailsOn) {
+  const ScriptedModel model([](const ModelRequest& request) {
+    return run_and_claim(request.mentions("changed b.txt") ? "echo new > b.txt"
+                                                           : "echo new > c.txt");
+  });
+  const auto outcome =
+      afresh(Words{"run", "--each", "*.txt", "--task-check", "grep -q new {file}", "--exec",
+                   "case {file} in a*) echo new > {file};; b*) false;; esac"} +
+             using_model(model));
+
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.json().count("done"), 3);
+  EXPECT_EQ(model.requests().size(), 2);
+}
+
+TEST_F(Each, AnOddNameIsAFileNameInEveryCommand) {
+  const Words names{"a b.odd", "-rf.odd", "$(touch x).odd", "it's.odd", "two\nlines.odd", "é*.odd"};
+  for (const auto& name : names) repository.write(name, "old\n");
+  const auto before = files_at(repository.commit().text);
+  const auto outcome = afresh({"run", "--each", "*.odd", "--exec", "sed -i s/old/new/ {file}",
+                               "--task-check", R"(grep -q new "{file}" && grep -q new '{file}')"});
+
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  for (const auto& name : names) EXPECT_EQ(file_at("afresh/r1", name), "new");
+  EXPECT_EQ(files_at("afresh/r1"), before);
+}
+
+TEST_F(Each, AFailedTasksWorkOutlivesItsSlotAndNeverReachesTheNextTask) {
+  const auto outcome =
+      afresh({"run", "--each", "*.txt", "-j", "1", "--exec",
+              "echo new > {file}; [ {file} != a.txt ] || { touch stray; git stash -qu; "
+              "git stash apply -q; git checkout -qb mess; false; }"});
+
+  ASSERT_EQ(outcome.status, 1) << outcome;
+  const auto ref = outcome.json().task("a.txt").ref;
+  EXPECT_TRUE(holds(outcome.errors, "its work is kept in " + ref));
+  EXPECT_EQ(file_at(ref, "a.txt"), "new");
+  EXPECT_EQ(files_at("afresh/r1"), (Words{"a.txt", "b.txt", "c.txt"}));
+  EXPECT_EQ(landed_tasks(), (Words{"f2", "f3"}));
+}
+
+TEST_F(Each, TwoGreenChangesThatBreakTogetherDoNotBothLand) {
+  const auto outcome = afresh({"run", "--each", "[ab].txt", "--exec", "echo new > {file}",
+                               "--check", "grep -q old a.txt b.txt"});
+
+  ASSERT_EQ(outcome.status, 1) << outcome;
+  EXPECT_EQ(outcome.json().count("failed"), 1);
+  EXPECT_EQ(landed_tasks().size(), 1);
+  EXPECT_TRUE(holds(outcome.errors, "breaks a check: `grep -q old a.txt b.txt`"));
+}
+
+TEST_F(Each, ACodemodThatConflictsRunsAgainOnTheTip) {
+  const auto outcome = afresh({"run", "--each", "*.txt", "--exec", "echo {file} >> list"});
+
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  for (const auto* name : {"a.txt", "b.txt", "c.txt"})
+    EXPECT_TRUE(holds(file_at("afresh/r1", "list"), name));
+  EXPECT_EQ(landed_tasks(), (Words{"f1", "f2", "f3"}));
+}
+
+TEST_F(Each, AConflictIsNotResolvedByLeavingMarkersOrByUndoingTheOtherSide) {
+  // The loser of the conflict first leaves the markers, then keeps only its side, then keeps both.
+  write_file(mark("agent"), "marks=" + mark("") + R"(
+    mine=$(sed -n 's/^List //p')
+    echo >> $marks$mine
+    case $(wc -l < $marks$mine) in
+      1|3) echo $mine > list;;
+      4) printf 'a.txt\nb.txt\n' > list;;
+    esac)");
+  const auto outcome = afresh(Words{"run", "--each", "[ab].txt", "List {file}", "--task-check",
+                                    "grep -q $(basename {file}) list"} +
+                              using_agent("sh " + mark("agent")));
+
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(file_at("afresh/r1", "list"), "a.txt\nb.txt");
+  EXPECT_EQ(outcome.json().task("f1").iterations + outcome.json().task("f2").iterations, 5);
+}
+
+TEST_F(Each, AFlakyCheckBlamesNoTaskAndIsReported) {
+  const auto outcome = afresh({"run", "--each", "a.txt", "--exec", "echo new > {file}", "--check",
+                               "grep -q old a.txt || ! mkdir " + mark("once")});
+
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(landed_tasks(), Words{"f1"});
+  EXPECT_TRUE(holds(outcome.errors, "(flaky)"));
+}
+
+TEST_F(Each, ATaskIsNotDoneIfTheBranchCannotBeMoved) {
+  auto run = start({"run", "--each", "a.txt", "--state", mark("state"), "--exec",
+                    "echo new > {file}; " + hold_at("held")});
+  ASSERT_TRUE(appears(mark("held")));
+  for (const auto& vault : fs::directory_iterator(mark("state/repositories")))
+    write_file(vault.path() / "refs/afresh/r1/branch.lock", "");
+  set_mark("go");
+  const auto outcome = run.wait();
+
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_EQ(outcome.json().count("done"), 0);
+  EXPECT_EQ(afresh({"resume", "--state", mark("state")}).status, 0);
+  EXPECT_EQ(landed_tasks(), Words{"f1"});
+}
+
+}  // namespace
+}  // namespace afresh
