@@ -31,3 +31,7 @@ list(FILTER simulation INCLUDE REGEX "_test\\.cpp$")
 set_source_files_properties(${simulation} PROPERTIES COMPILE_OPTIONS -O0)
 gtest_discover_tests(simulation_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS simulation TIMEOUT 600)
+set_property(SOURCE support/program.cpp PROPERTY COMPILE_DEFINITIONS
+             AFRESH_BINARY="$<TARGET_FILE:afresh>")
+afresh_test_suite(e2e)
+add_dependencies(e2e_tests afresh)
