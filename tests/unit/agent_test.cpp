@@ -72,7 +72,7 @@ TEST(Agent, ThinksActsAndObservesUntilItClaims) {
 
 TEST(Agent, IsToldAllThatAFreshContextNeeds) {
   AgentBench bench(by_step({done()}));
-  bench.task = {.brief = "Port {file}.\n  Keep  its spaces.",
+  bench.task = {.brief = "Port a b.py.\n  Keep  its spaces.",
                 .file = "a b.py",
                 .checks = {{"lint {file}", "a b.py"}},
                 .gate = {"make test"},

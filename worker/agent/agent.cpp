@@ -109,7 +109,7 @@ class Agent {
     const auto& task = assignment_.task;
     const auto system = system_prompt(task.research);
     conversation_ = start_conversation(model, access_, assignment_.desk, system, agent_tools());
-    const auto brief = brief_of(task);
+    const auto& brief = task.brief;
     require_room(brief, conversation_->room(), least_step_room);
     // At least half of what the brief leaves is for the work.
     const auto spare = (conversation_->room() - estimate_tokens(brief)) / 2;

@@ -34,7 +34,7 @@ std::vector<Section> sections_of(const TaskOrder& task, const std::string& diffs
   std::vector<Section> sections{
       {"The wider goal, of which your task is one part", task.goal},
       {"From earlier tasks", handovers},
-      {"Commands that will judge your work", task.research ? "" : checks},
+      {"Commands that will judge your work (run them with bash before you finish)", task.research ? "" : checks},
       {"Paths that you must not change", fmt::format("{}", fmt::join(task.protect, "\n"))},
       {"Your notes so far", task.notes},
       {"Your changes so far", diffstat},
@@ -64,18 +64,11 @@ void trim_to_fit(std::vector<Section>& sections, std::size_t tokens) {
 
 }  // namespace
 
-std::string brief_of(const TaskOrder& task) {
-  if (task.file.empty()) return task.brief;
-  auto brief = replace_all(task.brief, "{file}", task.file);
-  if (brief.find(task.file) != std::string::npos) return brief;
-  return fmt::format("{}\n\nThe file to work on: {}", brief, task.file);
-}
-
 std::string describe_task(const TaskOrder& task, const std::string& diffstat,
                           std::size_t spare_tokens) {
   auto sections = sections_of(task, diffstat);
   trim_to_fit(sections, spare_tokens);
-  auto text = "# Your task\n" + brief_of(task);
+  auto text = "# Your task\n" + task.brief;
   for (const auto& section : sections) {
     if (!section.text.empty()) text += section.whole();
   }

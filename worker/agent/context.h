@@ -6,9 +6,6 @@
 
 namespace afresh {
 
-// The task in its own words, with its file in place of `{file}`.
-std::string brief_of(const TaskOrder& task);
-
 // What a fresh context is told, whichever agent reads it. The brief is always whole. All the rest
 // is trimmed to `spare_tokens`, the longest parts first.
 std::string describe_task(const TaskOrder& task, const std::string& diffstat,
