@@ -140,6 +140,10 @@ TEST_F(Shells, AFlakyCheckPassesAndKeepsWhatItSaidWhenItFailed) {
   EXPECT_EQ(result.output, "unlucky\n");
 }
 
+TEST_F(Shells, AFailedCheckNamesFilesFromTheRepositorysRoot) {
+  EXPECT_EQ(check("echo \"$PWD/src/a.c:3: error\"; false").output, "src/a.c:3: error\n");
+}
+
 TEST_F(Shells, ACheckThatTimesOutIsNotRunAgain) {
   const auto result = check("sleep 600", 50ms);
   EXPECT_TRUE(result.timed_out);

@@ -121,7 +121,9 @@ CheckResult run_check(const ShellSetting& setting, const Command& command, unsig
     result.passed = finished.succeeded();
     result.timed_out = finished.timed_out;
     result.exit_code = finished.exit_code;
-    if (!result.passed) result.output = finished.output;
+    // Whoever reads it works in another clone, and this one's path would only mislead.
+    const auto own_path = (setting.directory / "").string();
+    if (!result.passed) result.output = replace_all(finished.output, own_path, "");
     if (result.attempts == most && finished.exit_code == not_found) {
       result.missing_program = program_not_found(shell, command.text, finished.output).value_or("");
     }
