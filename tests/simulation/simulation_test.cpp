@@ -2,7 +2,7 @@
 
 #include "tests/simulation/cluster/simulation.h"
 
-#include <gmock/gmock.h>
+#include <gtest/gtest.h>
 
 #include <cstdlib>
 #include <iostream>
@@ -11,8 +11,6 @@
 
 namespace afresh::simulation {
 namespace {
-
-using testing::HasSubstr;
 
 constexpr std::uint64_t default_seeds = 1000;
 constexpr unsigned max_failures_shown = 10;
@@ -23,11 +21,12 @@ std::optional<std::uint64_t> number_in(const char* variable) {
   return text ? std::optional(std::stoull(text)) : std::nullopt;
 }
 
-std::string first_breach(Sabotage sabotage) {
+// One sabotage can break several promises, so this looks for the breach that names its cause.
+bool is_caught(Sabotage sabotage, std::string_view breach) {
   for (std::uint64_t seed = 1; seed <= default_seeds; ++seed) {
-    if (auto verdict = simulate(seed, sabotage); !verdict.breach.empty()) return verdict.breach;
+    if (simulate(seed, sabotage).breach.find(breach) != std::string::npos) return true;
   }
-  return "none";
+  return false;
 }
 
 std::string trace_of(std::uint64_t seed) {
@@ -96,11 +95,11 @@ TEST(Simulation, ReachesTheCasesThatItIsFor) {
 }
 
 TEST(Simulation, CatchesAStoreThatLosesTheLandingIntent) {
-  EXPECT_THAT(first_breach(Sabotage::drop_batch_records), HasSubstr("forgot a landing"));
+  EXPECT_TRUE(is_caught(Sabotage::drop_batch_records, "forgot a landing"));
 }
 
 TEST(Simulation, CatchesStaleReportsThatPassTheFence) {
-  EXPECT_THAT(first_breach(Sabotage::relabel_stale_reports), HasSubstr("by a stale result"));
+  EXPECT_TRUE(is_caught(Sabotage::relabel_stale_reports, "changed by a stale result"));
 }
 
 }  // namespace
