@@ -49,7 +49,10 @@ void set_aside(Run& run, const WorkerId& worker, const Trouble& trouble,
 
 bool is_set_aside(const Run& run, const WorkerId& worker, Time now) {
   const auto found = run.transient.standings.find(worker);
-  return found != run.transient.standings.end() && now < found->second.aside_until;
+  if (found == run.transient.standings.end()) return false;
+  // More is left than was ever given only if the clock has jumped back.
+  const auto left = found->second.aside_until - now;
+  return Duration::zero() < left && left <= time_aside;
 }
 
 bool trust(Run& run, const LeaseRecord& lease, bool passed, const Circumstances& circumstances) {

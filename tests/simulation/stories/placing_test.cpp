@@ -137,5 +137,16 @@ TEST_F(Placing, TwoWorkersThatAgreeOnAGoalAreBothBelieved) {
   EXPECT_TRUE(granted.at(2).task());
 }
 
+TEST_F(Placing, AClockThatJumpsBackKeepsNoWorkerAsideForLonger) {
+  held_up = is_task;
+  join("a");
+  join("b");
+  start(each({"f"}));
+  report(open.front(), Trouble{TroubleCause::machine, "the disk is full"});
+  jump_clock(-10h);
+  wait(6min);
+  EXPECT_TRUE(workers().workers.at(1).set_aside.empty());
+}
+
 }  // namespace
 }  // namespace afresh::simulation
