@@ -67,7 +67,7 @@ void Owner::judge(const RunRecord& record) {
   }
   const auto wrong = complaint(record);
   // A gate that never saw the build pass cannot keep it green, and then anything may follow.
-  satisfied_ = wrong.empty() || run_.misjudged.contains("build");
+  satisfied_ = wrong.empty() || run_.landed_blind;
   if (satisfied_) return;
   if (!had_bad_luck() || second_chances_ == max_second_chances) fail(wrong);
   const auto before = calm_resumes_;

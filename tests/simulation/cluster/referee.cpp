@@ -194,6 +194,7 @@ void Referee::about_to_move(const RunId& id, const MoveBranch& move) {
             "which lands a change twice");
     require(task.state == TaskState::queued, 2, name, "with a task that is not queued");
   }
+  run.landed_blind = run.landed_blind || run.misjudged.contains("build");
   for (const auto& check : run.green) {
     require(passes({check}, git_[move.to].tree), 2, name, "which breaks a green check");
     require(passed_.contains({move.to, check}), 2, name, "on which a green check has not passed");

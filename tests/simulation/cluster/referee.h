@@ -33,6 +33,7 @@ struct RunHistory {
   bool met_broken_worker{};
   bool gate_is_broken{};              // The last gate run went to a broken worker.
   std::set<std::string> misjudged{};  // They pass on the branch, but a broken worker measured it.
+  bool landed_blind{};                // Work landed while the build was misjudged.
 };
 
 // Holds what the core stores and orders against what workers and git really did. Every call may
