@@ -6,6 +6,7 @@
 #include "common/spend.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/file_tasks.h"
 #include "orchestrator/core/merge_queue.h"
 #include "orchestrator/core/ratchet.h"
 #include "orchestrator/core/task_life.h"
@@ -160,7 +161,7 @@ void take_git_result(Run& run, const GitDone& done) {
   std::visit(Overloaded{
                  [&](const FilesListed& listed) {
                    transient.listing = false;
-                   task_life::add_files(run, listed);
+                   add_file_tasks(run, listed);
                  },
                  [&](const Outlined& outlined) {
                    transient.outlining = false;

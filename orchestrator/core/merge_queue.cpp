@@ -10,6 +10,7 @@
 #include "orchestrator/core/rejections.h"
 #include "orchestrator/core/task_life.h"
 #include "orchestrator/core/task_orders.h"
+#include "orchestrator/core/trials.h"
 
 namespace afresh::merge_queue {
 namespace {
@@ -17,56 +18,6 @@ namespace {
 // These keep a batch's record, and the results of its gate, inside one frame.
 constexpr std::size_t max_batch = 10'000;
 constexpr std::size_t max_rechecks = 64;
-
-// One command of a gate run.
-struct Trial {
-  Command command;
-  std::optional<std::size_t> check;  // Its place in the gate. Empty for a task's own.
-  bool required{};
-};
-
-bool contains(const std::vector<Command>& commands, const Command& command) {
-  return std::ranges::find(commands, command) != commands.end();
-}
-
-// The whole gate for the first `length` entries.
-std::vector<Trial> full_gate(const Run& run, std::size_t length) {
-  std::vector<Trial> trials;
-  const auto& checks = run.record.checks;
-  for (std::size_t i = 0; i < checks.size() && checks[i].state != CheckState::unmeasured; ++i) {
-    trials.push_back({{checks[i].command}, i, checks[i].state == CheckState::green});
-  }
-  for (std::size_t i = 0; i < length; ++i) {
-    const auto& entry = run.batch().entries[i];
-    if (!entry.recheck) continue;
-    for (auto& command : own_checks(run, run.tasks[entry.task])) {
-      const auto same = std::ranges::find(trials, command, &Trial::command);
-      if (same == trials.end()) {
-        trials.push_back({std::move(command), std::nullopt, true});
-      } else {
-        same->required = true;
-      }
-    }
-  }
-  return trials;
-}
-
-// How many entries the next gate run covers.
-std::size_t gated_length(const BatchRecord& batch) {
-  return batch.phase == BatchPhase::bisecting ? (batch.green + batch.red) / 2
-                                              : batch.entries.size();
-}
-
-std::vector<Trial> next_trials(const Run& run) {
-  const auto& batch = run.batch();
-  auto trials = full_gate(run, gated_length(batch));
-  if (batch.phase == BatchPhase::bisecting) {
-    std::erase_if(trials, [&](const Trial& trial) {
-      return !trial.required || !contains(batch.failed, trial.command);
-    });
-  }
-  return trials;
-}
 
 // Moves on through every step that needs no gate run.
 void skip_ahead(Run& run) {
@@ -100,7 +51,7 @@ void take_green(Run& run, const std::vector<Trial>& trials, const Gated& gated) 
   for (std::size_t i = 0; i < trials.size(); ++i) {
     if (!trials[i].check) continue;
     batch.results.push_back(gated.results[i]);
-    if (acquitted && contains(batch.failed, trials[i].command)) mark_flaky(run, trials[i]);
+    if (acquitted && failed_before(batch, trials[i])) mark_flaky(run, trials[i]);
   }
   batch.phase = BatchPhase::landing;
 }

@@ -7,9 +7,6 @@
 
 namespace afresh::task_life {
 
-// Makes a task of each file that a recipe's globs matched.
-void add_files(Run& run, const FilesListed& listed);
-
 // A worker is about to get the task.
 void start(Run& run, TaskNumber number);
 
