@@ -2,59 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <filesystem>
 
-#include "cli/exit_status.h"
-#include "cli/spelling.h"
-#include "cli/terminal.h"
+#include "cli/parser.h"
 #include "cli/verbs.h"
 #include "common/errors.h"
-#include "common/text/text.h"
 
 namespace afresh {
 namespace {
 
-// Declares the flags of one verb, under the heading that was named last.
-class Verb {
- public:
-  explicit Verb(CLI::App& app) : app_(app) {}
-
-  void heading(std::string text) { heading_ = std::move(text); }
-
-  template <class Value>
-  CLI::Option* option(const std::string& names, const std::string& kind, Value& value,
-                      const std::string& help) {
-    // Empty means "not given" from here on, and an unset shell variable must not switch a flag off.
-    const CLI::Validator filled(
-        [](const std::string& text) { return trimmed(text).empty() ? "it is empty" : ""; }, "");
-    return app_.add_option(names, value, help)
-        ->option_text(kind)
-        ->allow_extra_args(false)
-        ->check(filled)
-        ->group(heading_);
-  }
-
-  void flag(const std::string& names, bool& value, const std::string& help) {
-    app_.add_flag(names, value, help)->group(heading_);
-  }
-
- private:
-  CLI::App& app_;
-  std::string heading_ = "Options";
-};
-
 class Grammar {
  public:
   Grammar() {
-    app_.set_version_flag("--version", "afresh " AFRESH_VERSION);
-    app_.footer(
-        "Example:\n  afresh run \"Add a --verbose flag\" --check \"make test\" --model "
-        "compatible/NAME --base-url URL");
-    app_.require_subcommand(0, 1);
-    app_.allow_extras();
-    app_.get_formatter()->column_width(32);
-    Verb top(app_);
+    auto top = parser_.top();
     directory_flag(top);
     starting_verbs();
     run_verbs();
@@ -62,37 +22,17 @@ class Grammar {
   }
 
   int run(std::vector<std::string> arguments) {
-    std::ranges::reverse(arguments);
-    try {
-      app_.parse(arguments);
-    } catch (const CLI::Success& help) {
-      return app_.exit(help);
-    } catch (const CLI::ParseError& error) {
-      refuse_leftovers();
-      throw SettingsError(fmt::format("{}. See `{}`.", error.what(), help_command()));
-    }
-    refuse_leftovers();
-    if (&chosen() == &app_) {
-      terminal::say(app_.help());
-      return exit_status::bad_usage;
-    }
-    if (std::error_code error; !place_.directory.empty() &&
-                               (std::filesystem::current_path(place_.directory, error), error)) {
+    const auto action = parser_.parse(std::move(arguments));
+    std::error_code error;
+    if (!place_.directory.empty()) std::filesystem::current_path(place_.directory, error);
+    if (error) {
       throw SettingsError(
           fmt::format("-C {}: {}. Name a folder that exists.", place_.directory, error.message()));
     }
-    return actions_.at(&chosen())();
+    return action();
   }
 
  private:
-  Verb verb(const std::string& name, const std::string& purpose, const std::string& example,
-            std::function<int()> action) {
-    auto* app =
-        app_.add_subcommand(name, purpose)->group("Verbs")->footer("Example:\n  afresh " + example);
-    actions_[app] = std::move(action);
-    return Verb(*app);
-  }
-
   void directory_flag(Verb& verb) {
     verb.option("-C", "DIR", place_.directory, "Act as if started in DIR");
   }
@@ -161,9 +101,10 @@ class Grammar {
   }
 
   void starting_verbs() {
-    auto run = verb("run", "Reach a goal, or change each file that matches",
-                    "run --each 'src/**/*.py' --exec 'ruff check --fix {file}' --check pytest",
-                    [this] { return verbs::run(place_, run_, settings_); });
+    auto run =
+        parser_.verb("run", "Reach a goal, or change each file that matches",
+                     "run --each 'src/**/*.py' --exec 'ruff check --fix {file}' --check pytest",
+                     [this] { return verbs::run(place_, run_, settings_); });
     run.option("goal", "TEXT", run_.prompt, "The goal; with --each, the prompt for each {file}");
     run.option("--each", "GLOB", run_.each,
                "One task for each tracked file that matches (repeats)");
@@ -171,18 +112,18 @@ class Grammar {
                "A codemod for each {file}; an agent takes what it fails on");
     start_flags(run);
 
-    auto loop = verb("loop", "Work on one task, in fresh contexts, until its checks pass",
-                     "loop -f PROMPT.md --check 'make test' --model compatible/NAME --base-url URL",
-                     [this] {
-                       run_.loop = true;
-                       return verbs::run(place_, run_, settings_);
-                     });
+    auto loop = parser_.verb(
+        "loop", "Work on one task, in fresh contexts, until its checks pass",
+        "loop -f PROMPT.md --check 'make test' --model compatible/NAME --base-url URL", [this] {
+          run_.loop = true;
+          return verbs::run(place_, run_, settings_);
+        });
     loop.option("prompt", "TEXT", run_.prompt, "What to do");
     start_flags(loop);
 
-    auto resume =
-        verb("resume", "Go on with a run that was interrupted, stopped or left unfinished",
-             "resume --max-tokens 100M", [this] { return verbs::resume(place_, settings_); });
+    auto resume = parser_.verb(
+        "resume", "Go on with a run that was interrupted, stopped or left unfinished",
+        "resume --max-tokens 100M", [this] { return verbs::resume(place_, settings_); });
     settings_flags(resume);
     place_flags(resume);
   }
@@ -190,13 +131,13 @@ class Grammar {
   void run_verbs() {
     const auto plain = [this](const std::string& name, const std::string& purpose,
                               int (*action)(const PlaceFlags&)) {
-      auto added =
-          verb(name, purpose, name + " --run r1", [this, action] { return action(place_); });
+      auto added = parser_.verb(name, purpose, name + " --run r1",
+                                [this, action] { return action(place_); });
       place_flags(added);
     };
     plain("status", "Show what has landed, what has not, and the cost", verbs::status);
-    auto log = verb("log", "Show a run's events and its agents' steps", "log --task f3 --full",
-                    [this] { return verbs::log(place_, log_); });
+    auto log = parser_.verb("log", "Show a run's events and its agents' steps",
+                            "log --task f3 --full", [this] { return verbs::log(place_, log_); });
     log.option("--task", "ID", log_.task, "Only this task, named by its id or its file");
     log.flag("--full", log_.full, "Prompts too, and nothing cut short");
     log.flag("-f,--follow", log_.follow, "Keep printing until the run ends");
@@ -205,8 +146,8 @@ class Grammar {
     plain("attach", "Follow a run, and bring its branch here", verbs::attach);
     plain("fetch", "Bring a run's branch and kept refs here", verbs::fetch);
 
-    auto gc = verb("gc", "Remove old runs, their refs and cached clones", "gc --older-than 7d",
-                   [this] { return verbs::gc(place_, gc_); });
+    auto gc = parser_.verb("gc", "Remove old runs, their refs and cached clones",
+                           "gc --older-than 7d", [this] { return verbs::gc(place_, gc_); });
     gc.option("--older-than", "TIME", gc_.older_than, "How long they must have been at rest [30d]");
     gc.flag("--dry-run", gc_.dry_run, "Only list the runs");
     directory_flag(gc);
@@ -216,11 +157,11 @@ class Grammar {
 
   void cluster_verbs() {
     const auto state_flag = [this](Verb& verb, const std::string& help) {
-      verb.option("--state", "DIR", place_.state, help)->required();
+      verb.option("--state", "DIR", place_.state, help).required();
     };
-    auto serve = verb("serve", "Run a standing orchestrator",
-                      "serve --state /var/lib/afresh --listen tcp://0.0.0.0:7470",
-                      [this] { return verbs::serve(place_, serve_); });
+    auto serve = parser_.verb("serve", "Run a standing orchestrator",
+                              "serve --state /var/lib/afresh --listen tcp://0.0.0.0:7470",
+                              [this] { return verbs::serve(place_, serve_); });
     state_flag(serve, "Its store, repositories and keys");
     serve.option("--listen", "URL", serve_.listen,
                  "For workers and clients [tcp://127.0.0.1:7470]");
@@ -228,9 +169,9 @@ class Grammar {
     serve.option("--lease-timeout", "TIME", serve_.lease_timeout,
                  "Silence after which a worker is lost [30s]");
 
-    auto invite = verb("invite", "Print a key file for one peer, or list or revoke keys",
-                       "invite --state /var/lib/afresh --role worker > worker.key",
-                       [this] { return verbs::invite(place_, invite_); });
+    auto invite = parser_.verb("invite", "Print a key file for one peer, or list or revoke keys",
+                               "invite --state /var/lib/afresh --role worker > worker.key",
+                               [this] { return verbs::invite(place_, invite_); });
     state_flag(invite, "The orchestrator's folder");
     invite.option("--role", "ROLE", invite_.role, "worker or client");
     invite.option("--name", "NAME", invite_.name, "What to call the key [ROLE-N]");
@@ -238,10 +179,10 @@ class Grammar {
     invite.option("--revoke", "NAME", invite_.revoke, "End a key, on live connections too");
     invite.flag("--json", place_.json, "With --list: print JSON");
 
-    auto worker =
-        verb("worker", "Take work from an orchestrator",
-             "worker --join tcp://HOST:7470 --key worker.key --state /var/lib/afresh-worker -j 8",
-             [this] { return verbs::worker(place_, worker_); });
+    auto worker = parser_.verb(
+        "worker", "Take work from an orchestrator",
+        "worker --join tcp://HOST:7470 --key worker.key --state /var/lib/afresh-worker -j 8",
+        [this] { return verbs::worker(place_, worker_); });
     join_flags(worker);
     state_flag(worker, "Its cached repositories and clones");
     worker.option("-j,--jobs", "N", worker_.slots, "Tasks at once [4]");
@@ -252,62 +193,29 @@ class Grammar {
     worker
         .option("--base-url", "URL", worker_.base_url,
                 "The model server that may be sent AFRESH_API_KEY")
-        ->envname("AFRESH_BASE_URL");
+        .or_variable("AFRESH_BASE_URL");
     worker.option("--cache-limit", "SIZE", worker_.cache_limit,
                   "Disk for cached repositories [20G]");
     worker.option("--drain-timeout", "TIME", worker_.drain_timeout,
                   "After SIGTERM, time for iterations to end [20s]");
     worker.option("--sandbox", "MODE", worker_.sandbox, "auto or off; neither sandboxes yet");
 
-    auto workers = verb("workers", "List a cluster's workers",
-                        "workers --join tcp://HOST:7470 --key client.key",
-                        [this] { return verbs::workers(place_); });
+    auto workers = parser_.verb("workers", "List a cluster's workers",
+                                "workers --join tcp://HOST:7470 --key client.key",
+                                [this] { return verbs::workers(place_); });
     place_flags(workers, false);
 
-    auto backup = verb("backup", "Copy an orchestrator's state folder, even while it serves",
-                       "backup --state /var/lib/afresh /backups/monday",
-                       [this] { return verbs::backup(place_, backup_folder_); });
-    backup.option("folder", "DIR", backup_folder_, "A new folder for the copy")->required();
+    auto backup =
+        parser_.verb("backup", "Copy an orchestrator's state folder, even while it serves",
+                     "backup --state /var/lib/afresh /backups/monday",
+                     [this] { return verbs::backup(place_, backup_folder_); });
+    backup.option("folder", "DIR", backup_folder_, "A new folder for the copy").required();
     state_flag(backup, "The orchestrator's folder");
   }
 
-  const CLI::App& chosen() const {
-    const auto verbs = app_.get_subcommands();
-    return verbs.empty() ? app_ : *verbs.front();
-  }
-
-  std::string help_command() const {
-    return &chosen() == &app_ ? "afresh --help"
-                              : fmt::format("afresh {} --help", chosen().get_name());
-  }
-
-  // A misspelt limit must never pass for part of the prompt, or for no limit.
-  void refuse_leftovers() const {
-    auto leftovers = app_.remaining(true);
-    std::erase(leftovers, "--");
-    if (leftovers.empty()) return;
-    const auto word = leftovers.front().substr(0, leftovers.front().find('='));
-    const bool is_flag = word.starts_with('-');
-    if (!is_flag && &chosen() != &app_) {
-      throw SettingsError(
-          fmt::format("'{}' is one argument too many. Put a prompt, a command or a glob in quotes, "
-                      "and see `{}`.",
-                      headline(leftovers.front(), 60), help_command()));
-    }
-    std::vector<std::string> known;
-    for (const auto* option : chosen().get_options()) known.push_back(option->get_name());
-    for (const auto& [verb, action] : actions_) known.push_back(verb->get_name());
-    const auto nearest = nearest_spelling(word, known);
-    throw SettingsError(
-        fmt::format("there is no {} '{}'. {}", is_flag ? "flag" : "verb", headline(word, 60),
-                    nearest && nearest != word ? fmt::format("Did you mean {}?", *nearest)
-                                               : fmt::format("See `{}`.", help_command())));
-  }
-
-  CLI::App app_{
+  Parser parser_{
       "afresh finishes long coding jobs with fresh contexts, parallel workers and real checks.",
-      "afresh"};
-  std::map<const CLI::App*, std::function<int()>> actions_;
+      R"(run "Add a --verbose flag" --check "make test" --model compatible/NAME --base-url URL)"};
   PlaceFlags place_;
   SettingsFlags settings_;
   RunFlags run_;
