@@ -6,6 +6,12 @@
 
 namespace afresh {
 
+// A new run's name, which nobody else can take while this lives.
+struct Reservation {
+  RunId run;
+  Descriptor claim;
+};
+
 // Where runs without a cluster are kept: a state folder for each, so that each has its own store
 // and lock, beside the repositories and clones that they share.
 class LocalState {
@@ -18,7 +24,13 @@ class LocalState {
   [[nodiscard]] fs::path cache() const { return root_ / "cache"; }
 
   // Makes the folder of a new run. Throws SettingsError if the name that was asked for is taken.
-  [[nodiscard]] RunId reserve(const RunId& name, std::uint32_t first_number) const;
+  [[nodiscard]] Reservation reserve(const RunId& name, std::uint32_t first_number) const;
+
+  // Once its store holds the run. Until then no verb finds it, and a crash frees its name.
+  void publish(const RunId& run) const;
+
+  // Removes a run that never began. The repository's copies go too, unless other runs are here.
+  void discard(const RunId& run, const RepositoryId& repository) const;
 
   // This repository's, oldest first.
   [[nodiscard]] std::vector<RunId> runs() const;
@@ -27,6 +39,8 @@ class LocalState {
   [[nodiscard]] RunId find(const RunId& name) const;
 
  private:
+  [[nodiscard]] bool is_published(const RunId& run) const;
+
   fs::path root_;
   fs::path owner_;
 };

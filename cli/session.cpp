@@ -77,9 +77,15 @@ Session::Session(PlaceFlags place, const Checkout& checkout, const RunId& name)
     return;
   }
   const auto& local = local_.emplace(checkout, place_.state);
-  run = local.reserve(name, checkout.next_run_number());
+  reservation_ = local.reserve(name, checkout.next_run_number());
+  run = reservation_.run;
   log_to_file(local.folder_of(run) / "afresh.log");
   connection_ = std::make_unique<Connection>(whereabouts_of(local, run), Mode::local);
+}
+
+void Session::discard(const RepositoryId& repository) {
+  connection_.reset();
+  if (local_) local_->discard(run, repository);
 }
 
 RunStatus Session::status() {

@@ -31,6 +31,10 @@ class Session {
   [[nodiscard]] Connection& connection() { return *connection_; }
   [[nodiscard]] const std::optional<LocalState>& local() const { return local_; }
 
+  // For a local run that never began: nothing is left of it, so its name is free again. The session
+  // is over after this.
+  void discard(const RepositoryId& repository);
+
   // With all of its tasks.
   RunStatus status();
 
@@ -47,6 +51,7 @@ class Session {
   PlaceFlags place_;
   bool inspecting_ = false;
   std::optional<LocalState> local_;
+  Reservation reservation_;
   std::unique_ptr<Connection> connection_;
 };
 

@@ -86,28 +86,24 @@ int run(const PlaceFlags& place, const RunFlags& flags, const SettingsFlags& set
   spec.author = checkout.author();
   require_matches(checkout, spec);
 
-  auto session = std::make_unique<Session>(place, checkout, name);
-  // A local run that never began leaves nothing behind, so that its name is free again.
-  const auto discard = [&] {
-    const auto folder = session->local() ? session->local()->folder_of(session->run) : fs::path();
-    session.reset();
-    if (!folder.empty()) fs::remove_all(folder);
-  };
+  Session session(place, checkout, name);
   try {
-    if (const auto& local = session->local())
-      session->connection().start_worker(spec.settings, local->cache());
-    start(*session, checkout, spec, signals.received());
+    start(session, checkout, spec, signals.received());
+    if (const auto& local = session.local()) {
+      local->publish(session.run);
+      session.connection().start_worker(spec.settings, local->cache());
+    }
   } catch (...) {
-    discard();
+    session.discard(spec.repository);
     throw;
   }
-  say_what_to_expect(checkout, session->connection().call<RunStatus>(GetStatus{session->run}),
+  say_what_to_expect(checkout, session.connection().call<RunStatus>(GetStatus{session.run}),
                      settings);
-  if (settings.detach) return leave_running(*session, place.json);
+  if (settings.detach) return leave_running(session, place.json);
   try {
-    return follow(*session, checkout, {0, signals.received(), true, place.json});
+    return follow(session, checkout, {0, signals.received(), true, place.json});
   } catch (const RunRefused&) {
-    discard();
+    session.discard(spec.repository);
     throw;
   }
 }
