@@ -132,19 +132,29 @@ std::uint32_t Checkout::next_run_number() const {
   return last + 1;
 }
 
+std::string Checkout::why_left_alone(const std::string& branch, const CommitId& head) const {
+  const auto ref = "refs/heads/" + branch;
+  return obstacle(ref, repository_.resolve(ref), head);
+}
+
 std::string Checkout::advance_branch(const std::string& branch, const CommitId& head) const {
   const auto ref = "refs/heads/" + branch;
   const auto current = repository_.resolve(ref);
-  if (current == head) return {};
-  if (current && !repository_.is_ancestor(*current, head)) return "it has commits of yours";
-  const auto worktrees = split(ask({"worktree", "list", "--porcelain", "-z"}), '\0');
-  if (std::ranges::find(worktrees, "branch " + ref) != worktrees.end()) return "it is checked out";
+  if (auto why = obstacle(ref, current, head); !why.empty() || current == head) return why;
   try {
     return repository_.move_ref(ref, current.value_or(CommitId{}), head) ? ""
                                                                          : "it has just been moved";
   } catch (const GitError& error) {
     return headline(error.what(), 200);
   }
+}
+
+std::string Checkout::obstacle(const std::string& ref, const std::optional<CommitId>& current,
+                               const CommitId& head) const {
+  if (current == head) return {};
+  if (current && !repository_.is_ancestor(*current, head)) return "it has commits of yours";
+  const auto worktrees = split(ask({"worktree", "list", "--porcelain", "-z"}), '\0');
+  return std::ranges::count(worktrees, "branch " + ref) > 0 ? "it is checked out" : "";
 }
 
 // Empty if git has no answer.

@@ -36,12 +36,17 @@ class Checkout {
   // The N after that of the last run rN that left refs here.
   [[nodiscard]] std::uint32_t next_run_number() const;
 
+  // Empty if the branch is at `head`, or could be moved there.
+  [[nodiscard]] std::string why_left_alone(const std::string& branch, const CommitId& head) const;
+
   // Makes or fast-forwards the branch. Returns why not, if it had to be left alone.
   [[nodiscard]] std::string advance_branch(const std::string& branch, const CommitId& head) const;
 
  private:
   Checkout(Repository repository, fs::path home);
 
+  [[nodiscard]] std::string obstacle(const std::string& ref, const std::optional<CommitId>& current,
+                                     const CommitId& head) const;
   [[nodiscard]] std::string ask(std::vector<std::string> arguments) const;
 
   Repository repository_;
