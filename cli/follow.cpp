@@ -7,6 +7,7 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
+#include "orchestrator/store/store.h"
 
 namespace afresh {
 namespace {
@@ -93,9 +94,7 @@ class Follower {
   Clock::time_point next_update_;
 };
 
-}  // namespace
-
-int follow(Session& session, const Checkout& checkout, const FollowOptions& options) {
+int follow_and_report(Session& session, const Checkout& checkout, const FollowOptions& options) {
   Follower follower(session, checkout, options);
   if (!follower.until_rest()) {
     leave_running(session, options.json);
@@ -116,6 +115,18 @@ int follow(Session& session, const Checkout& checkout, const FollowOptions& opti
   print_status(session, status, options.json, true, left_alone);
   if (options.json) terminal::say(report_of(status, {session.flags(), true, left_alone}));
   return exit_status_of(status, follower.interrupted());
+}
+
+}  // namespace
+
+int follow(Session& session, const Checkout& checkout, const FollowOptions& options) {
+  try {
+    return follow_and_report(session, checkout, options);
+  } catch (const StoreError& error) {
+    throw StoreError(
+        fmt::format("{}\nFinished work is safe. Once that is mended, go on with:\n  {}",
+                    error.what(), session.command("resume")));
+  }
 }
 
 int leave_running(Session& session, bool json) {

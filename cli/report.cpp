@@ -13,6 +13,7 @@ namespace afresh {
 namespace {
 
 constexpr std::size_t max_listed = 12;
+constexpr std::size_t max_detail_lines = 3;
 constexpr std::size_t line_bytes = 200;
 
 using Tasks = std::vector<const TaskView*>;
@@ -43,15 +44,24 @@ std::string label(const TaskView& task) {
   return fmt::format("[{}] {}", task.id.text, headline(task.title, line_bytes));
 }
 
+// The text's first lines, to go under a task's label.
+std::string detail(std::string_view text, std::size_t indent) {
+  auto lines = split(text, '\n');
+  std::erase_if(lines, [](const std::string& line) { return trimmed(line).empty(); });
+  lines.resize(std::min(lines.size(), max_detail_lines));
+  std::string indented;
+  for (const auto& line : lines)
+    indented += fmt::format("\n{:{}}{}", "", indent, headline(line, line_bytes));
+  return indented;
+}
+
 std::string undone_line(const RunId& run, const TaskView& task) {
-  auto text = fmt::format("{:<8} {}", name_of(task.state), label(task));
-  const auto add = [&](std::string_view detail) { text += fmt::format("\n           {}", detail); };
-  auto why = split(task.state == TaskState::blocked ? task.summary : task.failure, '\n');
-  std::erase_if(why, [](const std::string& line) { return trimmed(line).empty(); });
-  for (std::size_t i = 0; i < std::min<std::size_t>(why.size(), 3); ++i)
-    add(headline(why[i], line_bytes));
-  if (!task.unlanded.empty()) add("its work is kept in " + unlanded_ref(run, task.id));
-  return text;
+  constexpr std::size_t indent = 11;
+  const auto kept =
+      task.unlanded.empty() ? "" : "its work is kept in " + unlanded_ref(run, task.id);
+  return fmt::format("{:<8} {}{}{}", name_of(task.state), label(task),
+                     detail(task.state == TaskState::blocked ? task.summary : task.failure, indent),
+                     detail(kept, indent));
 }
 
 std::string tasks_part(const RunStatus& status) {
@@ -59,6 +69,8 @@ std::string tasks_part(const RunStatus& status) {
   const auto idle = tasks_where(status, [](const auto& task) {
     return task.state == TaskState::done && task.landed.empty() && !task.research;
   });
+  const auto answered = tasks_where(
+      status, [](const auto& task) { return task.state == TaskState::done && task.research; });
   auto undone = tasks_where(status, [](const auto& task) { return task.state != TaskState::done; });
   // What needs a person comes first.
   std::ranges::stable_sort(undone, std::greater{}, [](const TaskView* task) {
@@ -70,6 +82,8 @@ std::string tasks_part(const RunStatus& status) {
                        task.verified ? "" : "  (unverified)");
   });
   text += listing("Changed nothing", idle, label);
+  text += listing("Answers", answered,
+                  [](const TaskView& task) { return label(task) + detail(task.summary, 4); });
   text += listing("Not done", undone,
                   [&](const TaskView& task) { return undone_line(status.run, task); });
   for (const auto& aside : status.aside) {
@@ -109,10 +123,22 @@ std::string cost_part(const RunStatus& status) {
                      format_duration(std::max<Duration>(status.elapsed, std::chrono::seconds(1))));
 }
 
+// Twice the cap that stopped the run, as a flag. The reason starts with that flag's name.
+std::string higher_cap(const RunStatus& status) {
+  const auto& limits = status.spec.settings.limits;
+  if (status.reason.starts_with("--max-time"))
+    return "--max-time " + format_duration(2 * std::max(limits.max_time, status.elapsed));
+  if (status.reason.starts_with("--max-cost"))
+    return "--max-cost " + format_usd(2 * limits.max_micro_usd).substr(1);
+  return fmt::format("--max-tokens {}", 2 * limits.max_tokens);
+}
+
 std::string next_part(const RunStatus& status, const ReportContext& context) {
-  std::string text;
+  std::vector<std::pair<std::string, std::string_view>> steps;
+  std::size_t width = 0;
   const auto add = [&](const std::string& command, std::string_view purpose) {
-    text += fmt::format("  {:<36} # {}\n", command, purpose);
+    steps.emplace_back(command, purpose);
+    width = std::max(width, command.size());
   };
   const auto command = [&](std::string_view verb) {
     return fmt::format("afresh {} {}", verb, context.flags);
@@ -121,9 +147,12 @@ std::string next_part(const RunStatus& status, const ReportContext& context) {
   if (status.state != RunState::running && status.state != RunState::done) {
     add(command("log"), "see what happened");
   }
-  if (status.state == RunState::paused || status.state == RunState::incomplete ||
-      status.state == RunState::stopped) {
-    add(command("resume"), status.cause == StopCause::cap ? "go on: add a higher limit" : "go on");
+  if (status.state == RunState::stopped && status.cause == StopCause::cap) {
+    add(command("resume") + " " + higher_cap(status), "go on, with a higher cap");
+  } else if (status.state == RunState::stopped) {
+    add(command("resume"), "go on, once that is mended");
+  } else if (status.state == RunState::paused || status.state == RunState::incomplete) {
+    add(command("resume"), "go on");
   }
   if (!context.fetched) {
     add(command("fetch"), "bring the branch and refs here");
@@ -134,7 +163,10 @@ std::string next_part(const RunStatus& status, const ReportContext& context) {
         "review what landed");
     add("git merge " + branch, "take it");
   }
-  return text.empty() ? "" : "\nNext\n" + text;
+  std::string text = steps.empty() ? "" : "\nNext\n";
+  for (const auto& [line, purpose] : steps)
+    text += fmt::format("  {:<{}}  # {}\n", line, width, purpose);
+  return text;
 }
 
 }  // namespace
@@ -144,7 +176,7 @@ std::string opening_of(const RunStatus& status) {
   const auto& limits = settings.limits;
   std::string who =
       settings.agent.empty() ? "a codemod" : fmt::format("`{}`", headline(settings.agent, 60));
-  std::vector<std::string> bounds{format_duration(limits.max_time) + " in all"};
+  std::vector<std::string> bounds;
   if (const auto& model = settings.model) {
     who = model->name;
     bounds.push_back(counted(limits.max_tokens, "token"));
@@ -154,13 +186,15 @@ std::string opening_of(const RunStatus& status) {
   }
   if (!settings.agent.empty())
     bounds.push_back(format_duration(limits.agent_timeout) + " an iteration");
+  if (settings.model || !settings.agent.empty())
+    bounds.push_back(counted(limits.max_iterations, "iteration") + " a task");
   return fmt::format(
-      "Run {}: {}, from {} onto the branch {}\nLimits: {};\n        {} a task, {} at once, {} a "
-      "command, {} a check",
+      "Run {}: {}, from {} onto the branch {}\nLimits: {} in all, {} at once, {} a command, {} a "
+      "check{}{}",
       status.run.text, who, short_hash(status.spec.base), status.spec.branch,
-      fmt::join(bounds, ", "), counted(limits.max_iterations, "iteration"),
-      counted(limits.jobs, "task"), format_duration(limits.command_timeout),
-      format_duration(limits.check_timeout));
+      format_duration(limits.max_time), counted(limits.jobs, "task"),
+      format_duration(limits.command_timeout), format_duration(limits.check_timeout),
+      bounds.empty() ? "" : ",\n        ", fmt::join(bounds, ", "));
 }
 
 std::string report_of(const RunStatus& status, const ReportContext& context) {
