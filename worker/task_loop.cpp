@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/errors.h"
 #include "common/limits.h"
 #include "common/sleep.h"
 #include "common/text/file_placeholder.h"
@@ -51,6 +52,8 @@ class TaskLoop {
   Checked check(const TaskOrder& task) {
     Checked checked;
     for (const auto& command : task.checks) {
+      // Each check sees the commit, whatever the one before it rewrote.
+      if (!checked.results.empty()) bench_.tidy();
       checked.results.push_back(bench_.check(command));
       if (!checked.results.back().passed) break;
     }
@@ -74,13 +77,20 @@ class TaskLoop {
   Attempt run_codemod(const TaskOrder& task) {
     const Command command{task.exec, task.file};
     lease_.log(LogKind::action, fmt::format("Exec({})", display(command)));
-    const auto finished = bench_.shell().run(command, settings_.limits.command_timeout);
+    Finished finished;
+    try {
+      finished = bench_.shell().run(command, settings_.limits.command_timeout);
+    } catch (const Interrupted&) {
+      // What it has changed so far is kept, as an agent's work would be.
+      return {.ending = Ending::interrupted};
+    }
     if (!finished.output.empty()) lease_.log(LogKind::observation, finished.output);
     if (finished.succeeded()) return {.ending = Ending::claimed};
     const auto how = finished.timed_out
                          ? "ran past --command-timeout"
                          : fmt::format("failed with exit status {}", finished.exit_code);
-    return {.failure = excerpt(fmt::format("`{}` {}:\n{}", display(command), how, finished.output),
+    return {.failure = excerpt(fmt::format("`{}` {}{}{}", display(command), how,
+                                           finished.output.empty() ? "." : ":\n", finished.output),
                                limits::failure_bytes)};
   }
 
