@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "common/errors.h"
 #include "common/limits.h"
@@ -126,7 +127,13 @@ Finished Repository::try_git(const GitCall& call) const {
   auto& words = invocation.words;
   for (const auto* setting : fixed_settings) words.insert(words.end(), {"-c", setting});
   words.insert(words.end(), call.arguments.begin(), call.arguments.end());
-  return run_program(invocation, call.stop);
+  auto finished = run_program(invocation, call.stop);
+  // A signal ends git without a word.
+  if (const char* cause = ::sigdescr_np(finished.exit_code - 128);
+      finished.exit_code > 128 && cause && finished.errors.empty()) {
+    finished.errors = cause;
+  }
+  return finished;
 }
 
 std::string Repository::git(const GitCall& call) const {

@@ -106,6 +106,7 @@ std::string PrivateIndex::write_tree() const {
   const auto add = call({"-c", "core.fsyncMethod=batch", "add", "--all", "--ignore-errors"});
   const auto added = repository_.try_git(add);
   if (!added.succeeded() || !added.errors.empty()) {
+    fs::remove(file() += ".lock");  // Left if a signal ended git, and it would hide that cause.
     reclaim_all(files_);
     const auto again = repository_.try_git(add);
     if (!again.succeeded() && !only_refuses_names(again.errors)) {
