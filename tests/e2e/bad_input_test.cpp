@@ -1,5 +1,8 @@
 // Bad input ends a run before any spending, with the cause and the fix.
 
+#include <netinet/in.h>
+#include <sys/socket.h>
+
 #include "tests/e2e/story.h"
 
 namespace afresh {
@@ -25,21 +28,28 @@ class BadInput : public Story {
   Words loop = Words{"loop", "Renew"} + using_model(model);
 };
 
-TEST_F(BadInput, NotARepository) {
+TEST_F(BadInput, AFolderThatIsMissingUnusableOrNoRepository) {
   expect_refusal(loop + Words{"-C", mark("nowhere")}, {"nowhere", "Name a folder that exists"});
+  expect_refusal(loop + Words{"--state", "a.txt/state"}, {"cannot be kept", "--state DIR"});
   user.directory = user.home();
   expect_refusal(loop, {"not in a git repository", "git init"});
 }
 
 TEST_F(BadInput, NoModelOrHalfOfOne) {
-  expect_refusal({"run", "Renew"}, {"--model compatible/NAME --base-url URL"});
+  expect_refusal({"run", "Renew"}, {"needs a model", "--model"});
   expect_refusal({"loop", "Renew"}, {"no model is named", "--agent"});
   expect_refusal({"loop", "Renew", "--model", "compatible/x"}, {"--base-url"});
   expect_refusal({"loop", "Renew", "--model", "x", "--base-url", model.url()}, {"compatible/"});
 }
 
 TEST_F(BadInput, AnAddressWhereNothingListens) {
-  const auto closed = ScriptedModel(by_step({{}})).url();
+  // Bound, so that no other test's server can take the port.
+  const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+  socklen_t size = sizeof address;
+  ASSERT_EQ(::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
+  ASSERT_EQ(::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size), 0);
+  const auto closed = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)) + "/v1";
   expect_refusal({"run", "Renew", "--model", "compatible/x", "--base-url", closed},
                  {closed.substr(0, closed.rfind('/')), "--base-url"});
 }
@@ -93,6 +103,18 @@ TEST_F(BadInput, APromptFileThatIsMissingEmptyOrNotText) {
   expect_refusal(from, {"is empty"});
   write_file(mark("prompt"), "caf\xe9");
   expect_refusal(from, {"Save it as UTF-8"});
+}
+
+TEST_F(BadInput, ARefusedRunFreesItsNameAndSparesEarlierRuns) {
+  const Words failing{"run", "--each", "a.txt", "--exec",
+                      "echo new > {file}; test -e " + mark("go")};
+  ASSERT_EQ(afresh(failing).status, 1);
+  ASSERT_EQ(afresh(loop + Words{"--check", "no-such-tester"}).status, 2);
+  set_mark("go");
+
+  EXPECT_EQ(afresh({"resume"}).json().state, "done");
+  EXPECT_EQ(afresh(loop).json().run, "r2");
+  EXPECT_EQ(afresh(loop + Words{"--name", "r2", "--branch", "other"}).status, 2);
 }
 
 TEST_F(BadInput, ANameThatIsTakenOrUnfit) {

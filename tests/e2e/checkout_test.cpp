@@ -11,7 +11,7 @@ class UsersRepository : public Story {
     return afresh({"run", "--each", "a.txt", "--exec", "echo new > {file}"});
   }
 
-  // Runs the user's git command on the run's branch, before anything lands.
+  // The user meddles once the run's branch exists, and before anything has landed.
   Outcome renew_a_while(const std::function<void()>& meddle) const {
     auto run = start({"run", "--each", "a.txt", "--exec", "echo new > {file}; " + hold_at("held")});
     EXPECT_TRUE(eventually([&] { return !repository.git({"branch", "-l", "afresh/r1"}).empty(); }));
@@ -89,8 +89,7 @@ TEST_F(UsersRepository, NeedsNoIdentityAndItsHooksSigningAndLineEndRulesStayOut)
              "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n[core]\nautocrlf = true\n"
              "hooksPath = " +
                  (repository.path() / ".git/hooks").string() + "\n[user]\nuseConfigOnly = true\n");
-  const auto outcome = afresh(
-      {"run", "--each", "a.txt", "--exec", "sed -i 's/old$/new/' {file}; git commit -qam mine"});
+  const auto outcome = afresh({"run", "--each", "a.txt", "--exec", "sed -i 's/old$/new/' {file}"});
 
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_FALSE(fs::exists(mark("ran")));

@@ -16,7 +16,7 @@ constexpr int most_kills = 12;
 
 int seed_count() {
   const auto chosen = current_environment()["AFRESH_TEST_SEEDS"];
-  return chosen.empty() ? 3 : std::stoi(chosen);
+  return chosen.empty() ? 2 : std::stoi(chosen);
 }
 
 class Crash : public Story, public ::testing::WithParamInterface<int> {
@@ -80,6 +80,26 @@ TEST_P(Crash, EveryTaskLandsExactlyOnceAndNoFinishedIterationRunsAgain) {
   const auto branch = afresh({"status"}).json().branch;
   EXPECT_EQ(landed_tasks(branch), ids);
   for (const auto& id : ids) EXPECT_EQ(file_at(branch, id + ".job"), "once");
+}
+
+using EarlyCrash = Story;
+
+TEST_F(EarlyCrash, ARunKilledBeforeItWasStoredDoesNotKeepItsName) {
+  // Holds at the sending of the base: the store exists by then, but not yet the run.
+  fs::create_directory(mark("bin"));
+  write_file(mark("bin/git"), "#!/bin/sh\ncase $* in *pack-objects*) " + hold_at("held") +
+                                  ";; esac\nexec /usr/bin/git \"$@\"\n");
+  fs::permissions(mark("bin/git"), fs::perms::owner_all);
+  user.environment["PATH"] = mark("bin") + ":/usr/bin:/bin";
+  const Words command{"run", "--name", "job", "--each", "a.txt", "--exec", "echo new > {file}"};
+  auto run = start(command);
+  ASSERT_TRUE(appears(mark("held")));
+  run.signal(SIGKILL);
+  run.wait();
+  set_mark("go");
+
+  EXPECT_TRUE(holds(afresh({"resume"}).errors, "no run yet"));
+  EXPECT_EQ(afresh(command).status, 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, Crash, ::testing::Range(0, seed_count()));

@@ -8,7 +8,7 @@
 namespace afresh {
 namespace {
 
-// Each write that can meet the full disk is met by one of these amounts of room.
+// With no room left the store cannot even record the stop; with a little, only git fails.
 class FullDisk : public Story, public ::testing::WithParamInterface<int> {
  protected:
   void SetUp() override {
@@ -16,7 +16,7 @@ class FullDisk : public Story, public ::testing::WithParamInterface<int> {
     // In a namespace of its own, the mount cannot outlive the test.
     if (::unshare(CLONE_NEWNS) != 0 ||
         ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
-        ::mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=256m") != 0) {
+        ::mount("tmpfs", disk.c_str(), "tmpfs", 0, "size=32m") != 0) {
       GTEST_SKIP() << "this user may not mount a small tmpfs";
     }
   }

@@ -20,7 +20,7 @@ TEST_F(Reporting, TheJsonOfARunIsThatOfItsStatus) {
   const auto run = outcome.json();
   EXPECT_EQ((Words{run.run, run.state, run.branch}), (Words{"r1", "done", "afresh/r1"}));
   EXPECT_EQ(run.head, repository.git({"rev-parse", "afresh/r1"}));
-  EXPECT_EQ(run.gate_runs, 2);
+  EXPECT_EQ(run.gate_runs, 4);  // Three for a check that is red on the base.
   EXPECT_EQ(run.input_tokens, 1000);
   EXPECT_EQ(run.output_tokens, 100);
   EXPECT_EQ(run.cost_usd, 0.003);

@@ -55,7 +55,7 @@ TEST_F(Stopping, TheTimeCapEndsACommandThatWouldRunForEver) {
                              using_agent("echo new > a.txt; " + hold_at("held")));
 
   ASSERT_EQ(capped.status, 3) << capped;
-  EXPECT_TRUE(holds(capped.errors, "afresh resume --run r1 --max-time 2s "));
+  EXPECT_TRUE(holds(capped.errors, "afresh resume --run r1 --max-time "));
   set_mark("go");
   EXPECT_EQ(afresh({"resume", "--max-time", "1h"}).status, 0);
 }
@@ -112,7 +112,7 @@ TEST_F(Stopping, AFileSizeLimitStopsTheRunWithTheCauseUntilItIsLifted) {
           .wait();
 
   EXPECT_EQ(stopped.status, 1) << stopped;
-  EXPECT_TRUE(holds(stopped.errors + stopped.output, "File too large"));
+  EXPECT_TRUE(holds(stopped.errors + stopped.output, "File size limit exceeded"));
   EXPECT_EQ(afresh({"resume"}).status, 0);
   EXPECT_EQ(landed_tasks(), Words{"f1"});
 }

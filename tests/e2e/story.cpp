@@ -45,6 +45,8 @@ Program Story::start(const Words& arguments) const {
 }
 
 std::string Story::file_at(const std::string& revision, const std::string& path) const {
+  // To git, an empty revision would mean the index.
+  if (revision.empty()) throw std::invalid_argument("no revision is named for " + path);
   return repository.git({"cat-file", "blob", revision + ":" + path});
 }
 
