@@ -28,6 +28,10 @@ void Pool::hear(const WorkerId& id, const Heartbeat& heartbeat, Time now) {
   });
 }
 
+void Pool::note_replaced(const WorkerId& id, std::uint64_t incarnation) {
+  change(id, [&](Member& member) { member.replaced = incarnation; });
+}
+
 void Pool::give_all_more_time(Time now) {
   for (auto& [id, member] : members_) member.heard = now;
 }
@@ -42,6 +46,7 @@ void Pool::assign(const LeaseRecord& lease, Time now) {
   change(lease.worker, [&](Member& member) {
     member.leases[lease.number] = lease.run;
     if (lease.kind == LeaseKind::task) ++member.busy;
+    if (lease.kind == LeaseKind::gate) ++member.gates;
   });
 }
 
@@ -49,6 +54,7 @@ void Pool::unassign(const LeaseRecord& lease) {
   change(lease.worker, [&](Member& member) {
     member.leases.erase(lease.number);
     if (lease.kind == LeaseKind::task) --member.busy;
+    if (lease.kind == LeaseKind::gate) --member.gates;
   });
 }
 
