@@ -6,6 +6,7 @@
 #include "common/spend.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/file_tasks.h"
 #include "orchestrator/core/merge_queue.h"
 #include "orchestrator/core/ratchet.h"
 #include "orchestrator/core/task_life.h"
@@ -137,8 +138,10 @@ std::optional<Refusal> resume(Run& run, const Settings& settings) {
   record.state = RunState::running;
   record.halt.reset();
   run.log(LogKind::event, "run resumed");
+  pass_time(run, Duration::zero());
   if (!had_ended) return std::nullopt;
   record.scheduler.idle_turns = 0;
+  ratchet::doubt_goals(run);
   for (const auto state : {TaskState::failed, TaskState::blocked}) {
     for (const auto number : std::set(run.tasks.in(state))) task_life::revive(run, number);
   }
@@ -158,7 +161,7 @@ void take_git_result(Run& run, const GitDone& done) {
   std::visit(Overloaded{
                  [&](const FilesListed& listed) {
                    transient.listing = false;
-                   task_life::add_files(run, listed);
+                   add_file_tasks(run, listed);
                  },
                  [&](const Outlined& outlined) {
                    transient.outlining = false;
@@ -191,12 +194,13 @@ bool wants(const Run& run, LeaseKind kind) {
     return run.leases.open(kind) == 0 &&
            (merge_queue::needs_gate(run) || (queue_idle && ratchet::needs_measuring(run)));
   }
-  if (!run.record.begun || transient.short_of) return false;
+  if (!run.record.begun || transient.short_of || ratchet::goals_in_doubt(run)) return false;
   if (kind == LeaseKind::task) {
     return run.leases.open(kind) < run.limits().jobs && !run.tasks.in(TaskState::ready).empty();
   }
+  // A turn replaces the results of the one before, so it waits until they are all in.
   return run.record.scheduler.wanted && run.leases.open(kind) == 0 && !transient.outlining &&
-         run.tasks.unlisted().empty();
+         run.tasks.unlisted().empty() && !ratchet::needs_measuring(run);
 }
 
 Grant grant_for(const Run& run, const LeaseRecord& lease) {

@@ -124,47 +124,19 @@ void keep_work(Run& run, TaskRecord& task, const Iteration& iteration) {
     task.commit = iteration.commit;
     task.has_work = !iteration.same_as_base;
   }
+  // An interrupted iteration is never judged, so its progress counts here.
+  if (task.progressed) task.stalls = 0;
   task.agent_worked = task.agent_worked || task.step == Step::work;
   task.notes = excerpt(iteration.notes, limits::notes_bytes);
   task.losses = 0;
-  if (!task.baseline_known) task.failed_at_start = iteration.failed_at_start;
-  task.baseline_known = true;
+  if (task.baseline_known) return;
+  task.failed_at_start = iteration.failed_at_start;
+  // The interruption may have come before the checks had answered.
+  task.baseline_known =
+      iteration.ending != Ending::interrupted || iteration.failed_at_start || task.has_work;
 }
 
 }  // namespace
-
-void add_files(Run& run, const FilesListed& listed) {
-  auto& tasks = run.tasks;
-  const auto& recipe = tasks.recipe(listed.recipe);
-  const auto globs = fmt::format("{}", fmt::join(recipe.globs, " "));
-  const auto first = tasks.size();
-  tasks.mark_listed(listed.recipe);
-  if (listed.files.empty() || first + listed.files.size() > limits::tasks_per_run) {
-    const auto problem =
-        listed.files.empty()
-            ? fmt::format(
-                  "no tracked file matches {}. `*` stays in one folder; `**/` crosses them.", globs)
-            : fmt::format("{} would pass the limit of {} tasks.", globs, limits::tasks_per_run);
-    if (run.spec().kind != RunKind::goal)
-      run.halt({RunState::stopped, StopCause::settings, problem});
-    run.record.scheduler.results.push_back("add_each: error: " + problem);
-    run.record.scheduler.wanted = true;
-    return;
-  }
-  for (const auto& file : listed.files) {
-    TaskId id{fmt::format("f{}", tasks.size() + 1)};
-    for (int clash = 2; tasks.find(id); ++clash)
-      id.text = fmt::format("f{}-{}", tasks.size() + 1, clash);
-    tasks.add(TaskRecord{.run = run.id(),
-                         .id = id,
-                         .title = valid_utf8(file),
-                         .recipe = listed.recipe,
-                         .file = file,
-                         .step = recipe.exec.empty() ? Step::work : Step::exec});
-  }
-  tasks.admit(first);
-  run.log(LogKind::event, fmt::format("{} for {}", counted(listed.files.size(), "task"), globs));
-}
 
 void start(Run& run, TaskNumber number) {
   auto& task = run.tasks.edit(number);
