@@ -24,7 +24,7 @@ Reply Driver::handle(const Event& event) {
   auto outcome = core_.handle(event, now());
   store_.stage(outcome);
   for (const auto& [run, entry] : outcome.log) {
-    spdlog::info("{} {}: {}", run.text, entry.task.text, printable(headline(entry.text, 500)));
+    spdlog::info("{}{}{}: {}", run.text, entry.task.empty() ? "" : " ", entry.task.text, printable(headline(entry.text, 500)));
   }
   for (auto& effect : outcome.effects) effects_.push_back(std::move(effect));
   return outcome.reply.value_or(Done{});
@@ -66,7 +66,10 @@ void Driver::reply_later(const Asker& asker, Lane lane, SlowWork work) {
     try {
       conclusion = work(stop);
     } catch (const std::exception& error) {
-      conclusion = [refusal = Refusal{RefusalCause::fault, error.what()}] { return refusal; };
+      // A worker passes this on as its own trouble, so it must say whose disk it is about.
+      conclusion = [cause = std::string(error.what())] {
+        return Refusal{RefusalCause::fault, "on the orchestrator: " + cause};
+      };
     }
     post([this, id, conclusion] { reply({under_way_.extract(id).mapped(), id}, conclusion()); });
   });

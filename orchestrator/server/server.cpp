@@ -68,7 +68,12 @@ Server::Server(const ServerOptions& options) : parts_(std::make_unique<Parts>(op
     if (run->record.state != RunState::running) continue;
     self.vault.refs(run->spec().repository, id).remove_stale_locks();
   }
-  if (options.mode == Mode::local) self.driver.handle(WorkersGone{});
+  // Since a backup was made, its leases have moved on or ended, and no report would fit them.
+  const auto backup_mark = options.state / state_folder::backup_mark;
+  if (options.mode == Mode::cluster && !fs::exists(backup_mark)) return;
+  self.driver.handle(WorkersGone{});
+  self.driver.commit();
+  fs::remove(backup_mark);
 }
 
 Server::~Server() {

@@ -8,5 +8,7 @@ constexpr const char* store = "store";
 constexpr const char* repositories = "repositories";
 constexpr const char* keys = "keys";
 constexpr const char* spool = "spool";
+// In a backup, until it is first served.
+constexpr const char* backup_mark = "backup";
 
 }  // namespace afresh::state_folder

@@ -58,6 +58,7 @@ void BackupUnderWay::finish(const fs::path& state, const Vault& vault,
     fs::copy(state / state_folder::keys, draft_.path() / state_folder::keys,
              fs::copy_options::recursive);
   }
+  write_file(draft_.path() / state_folder::backup_mark, "");
   fs::rename(draft_.path(), folder_);
   ::syncfs(Descriptor::open(folder_, O_RDONLY).get());
 }
