@@ -11,13 +11,14 @@ namespace afresh {
 class Background {
  public:
   // If `work` throws, `on_failure` is asked to stop.
-  Background(std::function<void(const std::stop_token&)> work, std::stop_source on_failure)
-      : thread_([this, work = std::move(work), on_failure](const std::stop_token& stop) mutable {
+  Background(std::function<void(const std::stop_token&)> work, const std::stop_source& on_failure)
+      : thread_([this, work = std::move(work),
+                 failed = on_failure](const std::stop_token& stop) mutable {
           try {
             work(stop);
           } catch (...) {
             failure_.set_value(std::current_exception());
-            on_failure.request_stop();
+            failed.request_stop();
           }
         }) {}
 

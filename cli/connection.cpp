@@ -51,7 +51,8 @@ void Connection::use(const std::function<void(Link&, const std::stop_token&)>& w
   const auto started = std::chrono::steady_clock::now();
   for (bool first = true;; first = false) {
     try {
-      work(link_.value(), either.get_token());
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the constructor always makes a link.
+      work(*link_, either.get_token());
       answered_ = true;
       return;
     } catch (const Interrupted&) {

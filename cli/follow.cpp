@@ -138,8 +138,11 @@ int leave_running(Session& session, bool json) {
 
 void print_status(Session& session, const RunStatus& status, bool json, bool fetched,
                   const std::string& left_alone) {
-  if (json) return print_json(status);
-  terminal::print(report_of(status, {session.flags(), fetched, left_alone}));
+  if (json) {
+    print_json(status);
+  } else {
+    terminal::print(report_of(status, {session.flags(), fetched, left_alone}));
+  }
 }
 
 }  // namespace afresh

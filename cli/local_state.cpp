@@ -80,9 +80,12 @@ void LocalState::discard(const RunId& run, const RepositoryId& repository) const
   const auto turn = wait_for_turn(root_);
   fs::remove_all(folder_of(run));
   const Vault vault(repositories());
-  if (!fs::is_empty(root_ / "runs")) return vault.refs(repository, run).erase();
-  fs::remove_all(vault.repository(repository).git_dir());
-  trim_cache(cache(), 0, {});
+  if (fs::is_empty(root_ / "runs")) {
+    fs::remove_all(vault.repository(repository).git_dir());
+    trim_cache(cache(), 0, {});
+  } else {
+    vault.refs(repository, run).erase();
+  }
 }
 
 bool LocalState::is_published(const RunId& run) const {

@@ -73,9 +73,9 @@ std::string tasks_part(const RunStatus& status) {
       status, [](const auto& task) { return task.state == TaskState::done && task.research; });
   auto undone = tasks_where(status, [](const auto& task) { return task.state != TaskState::done; });
   // What needs a person comes first.
-  std::ranges::stable_sort(undone, std::greater{}, [](const TaskView* task) {
+  std::ranges::sort(undone, {}, [](const TaskView* task) {
     const bool stuck = task->state == TaskState::failed || task->state == TaskState::blocked;
-    return std::tuple(stuck, !task->unlanded.empty(), task->state == TaskState::running);
+    return std::tuple(!stuck, task->unlanded.empty(), task->state != TaskState::running, task);
   });
   auto text = listing("Landed", landed, [](const TaskView& task) {
     return fmt::format("{} {}{}", short_hash(task.landed), label(task),

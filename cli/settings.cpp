@@ -23,8 +23,9 @@ constexpr std::uint32_t most_of_anything = 100'000'000;
 constexpr std::uint64_t most_tokens = 1'000'000'000'000;
 
 Settings default_settings(bool loop, bool on_cluster) {
+  const auto parallel_jobs = on_cluster ? 256U : 4U;
   return {.promise = "DONE",
-          .limits = {.jobs = loop ? 1U : (on_cluster ? 256U : 4U),
+          .limits = {.jobs = loop ? 1U : parallel_jobs,
                      .max_iterations = loop ? 50U : 10U,
                      .max_steps = 100,
                      .max_tokens = 50'000'000,
@@ -95,6 +96,11 @@ std::string read_prompt(const std::string& path) {
   return std::string(trimmed(text));
 }
 
+RunKind kind_of(const RunFlags& flags) {
+  if (flags.loop) return RunKind::loop;
+  return flags.each.empty() ? RunKind::goal : RunKind::each;
+}
+
 std::vector<std::string> globs_from(std::string_view flag, std::vector<std::string> globs) {
   for (auto& glob : globs) {
     while (glob.starts_with("./")) glob.erase(0, 2);
@@ -151,17 +157,16 @@ RunSpec spec_from(const RunFlags& flags, const SettingsFlags& settings, bool on_
   if (!flags.prompt.empty() && !flags.prompt_file.empty()) {
     throw SettingsError("give the prompt either as an argument or with -f, not both.");
   }
-  RunSpec spec{
-      .kind = flags.loop ? RunKind::loop : (flags.each.empty() ? RunKind::goal : RunKind::each),
-      .prompt = flags.prompt_file.empty() ? std::string(trimmed(flags.prompt))
-                                          : read_prompt(flags.prompt_file),
-      .globs = globs_from("--each", flags.each),
-      .exec = flags.exec,
-      .task_check = flags.task_check,
-      .protect = globs_from("--protect", flags.protect),
-      .require = flags.require,
-      .branch = flags.branch,
-      .settings = with_flags(default_settings(flags.loop, on_cluster), settings)};
+  RunSpec spec{.kind = kind_of(flags),
+               .prompt = flags.prompt_file.empty() ? std::string(trimmed(flags.prompt))
+                                                   : read_prompt(flags.prompt_file),
+               .globs = globs_from("--each", flags.each),
+               .exec = flags.exec,
+               .task_check = flags.task_check,
+               .protect = globs_from("--protect", flags.protect),
+               .require = flags.require,
+               .branch = flags.branch,
+               .settings = with_flags(default_settings(flags.loop, on_cluster), settings)};
   spec.settings.setup = flags.setup;
   for (const auto& check : flags.checks) {
     if (std::ranges::find(spec.checks, check) == spec.checks.end()) spec.checks.push_back(check);

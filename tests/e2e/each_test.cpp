@@ -45,10 +45,10 @@ TEST_F(Each, AnOddNameIsAFileNameInEveryCommand) {
 }
 
 TEST_F(Each, AFailedTasksWorkOutlivesItsSlotAndNeverReachesTheNextTask) {
+  const std::string make_a_mess = "touch stray; git stash -qu; git stash apply -q; git switch -c x";
   const auto outcome =
       afresh({"run", "--each", "*.txt", "-j", "1", "--exec",
-              "echo new > {file}; [ {file} != a.txt ] || { touch stray; git stash -qu; "
-              "git stash apply -q; git checkout -qb mess; false; }"});
+              "echo new > {file}; [ {file} != a.txt ] || { " + make_a_mess + "; false; }"});
 
   ASSERT_EQ(outcome.status, 1) << outcome;
   const auto ref = outcome.json().task("a.txt").ref;
