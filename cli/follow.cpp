@@ -37,8 +37,10 @@ class Follower {
   // False if the user left before the run came to rest.
   bool until_rest() {
     while (true) {
-      if (options_.interrupt.stop_requested() && !interrupted_) {
-        if (!options_.owns_run) return false;
+      if (options_.signals.received().stop_requested() && !interrupted_) {
+        // A cluster's run outlives a terminal that closes, or a laptop that shuts down.
+        const bool ends_with_us = session_.local() || options_.signals.by_keyboard();
+        if (!options_.owns_run || !ends_with_us) return false;
         pause();
       }
       const auto page = next_page();
@@ -66,7 +68,7 @@ class Follower {
   std::optional<LogPage> next_page() {
     try {
       return session_.connection().call<LogPage>(
-          request_, interrupted_ ? std::stop_token{} : options_.interrupt);
+          request_, interrupted_ ? std::stop_token{} : options_.signals.received());
     } catch (const Interrupted&) {
       return std::nullopt;
     }

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "cli/session.h"
+#include "cli/signals.h"
 #include "common/errors.h"
 
 namespace afresh {
@@ -17,8 +18,8 @@ struct RunRefused : SettingsError {
 
 struct FollowOptions {
   std::uint64_t from{};
-  std::stop_token interrupt{};
-  bool owns_run{};  // An interrupt pauses the run. Otherwise it only stops the following.
+  const Signals& signals;
+  bool owns_run{};  // Ctrl+C pauses the run. Otherwise it only stops the following.
   bool json{};
 };
 

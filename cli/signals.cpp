@@ -29,7 +29,11 @@ Signals::Signals() {
     auto first = std::chrono::steady_clock::now();
     for (int number = 0; sigwait(&handled, &number) == 0 && !over.stop_requested();) {
       const auto now = std::chrono::steady_clock::now();
-      if (received_.request_stop()) first = now;
+      if (!received_.stop_requested()) {
+        first = now;
+        by_keyboard_ = number == SIGINT;
+        received_.request_stop();
+      }
       if (number == SIGINT && now - first > echo_time) std::_Exit(exit_status::interrupted);
     }
   });

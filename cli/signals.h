@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <stop_token>
 #include <thread>
 
@@ -16,7 +17,11 @@ class Signals {
 
   [[nodiscard]] std::stop_token received() const { return received_.get_token(); }
 
+  // The first was SIGINT, so a person asked for it.
+  [[nodiscard]] bool by_keyboard() const { return by_keyboard_; }
+
  private:
+  std::atomic<bool> by_keyboard_;
   std::stop_source received_;
   std::jthread thread_;
 };

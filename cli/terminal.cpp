@@ -29,8 +29,7 @@ std::string shortened(std::string_view text, std::size_t most_lines) {
   for (auto& line : lines) {
     if (line.size() > short_line_bytes) line = headline(line, short_line_bytes);
   }
-  if (hidden > 0 && most_lines > 1)
-    lines.push_back(fmt::format("... {} more", counted(hidden, "line")));
+  if (hidden > 0 && most_lines > 1) lines.push_back("... " + counted(hidden, "more line"));
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 

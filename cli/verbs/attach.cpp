@@ -11,7 +11,7 @@ int attach(const PlaceFlags& place) {
   const auto checkout = Checkout::here();
   Session session(place, ServerOptions::Mode::inspect, true);
   terminal::say(opening_of(session.connection().call<RunStatus>(GetStatus{session.run})));
-  return follow(session, checkout, {0, signals.received(), false, place.json});
+  return follow(session, checkout, {0, signals, false, place.json});
 }
 
 }  // namespace afresh::verbs

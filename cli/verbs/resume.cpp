@@ -30,7 +30,7 @@ int resume(const PlaceFlags& place, const SettingsFlags& settings) {
     terminal::say(opening_of(status));
   }
   if (settings.detach) return leave_running(session, place.json);
-  return follow(session, checkout, {from, signals.received(), true, place.json});
+  return follow(session, checkout, {from, signals, true, place.json});
 }
 
 }  // namespace afresh::verbs

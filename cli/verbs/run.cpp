@@ -101,7 +101,7 @@ int run(const PlaceFlags& place, const RunFlags& flags, const SettingsFlags& set
                      settings);
   if (settings.detach) return leave_running(session, place.json);
   try {
-    return follow(session, checkout, {0, signals.received(), true, place.json});
+    return follow(session, checkout, {0, signals, true, place.json});
   } catch (const RunRefused&) {
     session.discard(spec.repository);
     throw;

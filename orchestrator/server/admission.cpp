@@ -31,7 +31,8 @@ std::optional<std::string> objection_to_work(const RunSpec& spec) {
   const auto& settings = spec.settings;
   if (spec.kind == RunKind::goal) {
     if (!settings.model) {
-      return "a goal needs a model to plan it: give --model PROVIDER/NAME. With --agent alone, use "
+      return "a goal needs a model to plan it: give --model compatible/NAME --base-url URL. With "
+             "--agent alone, use "
              "`afresh loop` or `afresh run --each`.";
     }
     if (settings.model->context_ceiling < scheduler_minimum_tokens()) {

@@ -24,7 +24,8 @@ Reply Driver::handle(const Event& event) {
   auto outcome = core_.handle(event, now());
   store_.stage(outcome);
   for (const auto& [run, entry] : outcome.log) {
-    spdlog::info("{}{}{}: {}", run.text, entry.task.empty() ? "" : " ", entry.task.text, printable(headline(entry.text, 500)));
+    spdlog::info("{}{}{}: {}", run.text, entry.task.empty() ? "" : " ", entry.task.text,
+                 printable(headline(entry.text, 500)));
   }
   for (auto& effect : outcome.effects) effects_.push_back(std::move(effect));
   return outcome.reply.value_or(Done{});

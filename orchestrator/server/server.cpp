@@ -65,7 +65,7 @@ Server::Server(const ServerOptions& options) : parts_(std::make_unique<Parts>(op
   if (!options.http.empty()) self.monitor.emplace(options.http);
   if (!self.drives_runs) return;
   for (const auto& [id, run] : self.core.runs()) {
-    if (run->record.state != RunState::running) continue;
+    if (run->record.state == RunState::done || run->record.state == RunState::cancelled) continue;
     self.vault.refs(run->spec().repository, id).remove_stale_locks();
   }
   // Since a backup was made, its leases have moved on or ended, and no report would fit them.

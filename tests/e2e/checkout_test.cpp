@@ -7,12 +7,10 @@ namespace {
 
 class UsersRepository : public Story {
  protected:
-  Outcome renew_a() const {
-    return afresh({"run", "--each", "a.txt", "--exec", "echo new > {file}"});
-  }
+  Exit renew_a() const { return afresh({"run", "--each", "a.txt", "--exec", "echo new > {file}"}); }
 
   // The user meddles once the run's branch exists, and before anything has landed.
-  Outcome renew_a_while(const std::function<void()>& meddle) const {
+  Exit renew_a_while(const std::function<void()>& meddle) const {
     auto run = start({"run", "--each", "a.txt", "--exec", "echo new > {file}; " + hold_at("held")});
     EXPECT_TRUE(eventually([&] { return !repository.git({"branch", "-l", "afresh/r1"}).empty(); }));
     meddle();
@@ -89,7 +87,8 @@ TEST_F(UsersRepository, NeedsNoIdentityAndItsHooksSigningAndLineEndRulesStayOut)
              "[commit]\ngpgSign = true\n[gpg]\nprogram = false\n[core]\nautocrlf = true\n"
              "hooksPath = " +
                  (repository.path() / ".git/hooks").string() + "\n[user]\nuseConfigOnly = true\n");
-  const auto outcome = afresh({"run", "--each", "a.txt", "--exec", "sed -i 's/old$/new/' {file}"});
+  const auto outcome = afresh(
+      {"run", "--each", "a.txt", "--exec", "sed -i 's/old$/new/' {file} && git commit -am own"});
 
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_FALSE(fs::exists(mark("ran")));
@@ -107,6 +106,20 @@ TEST_F(UsersRepository, ARunStartsFromASubfolderOfALinkedWorktree) {
   EXPECT_EQ(repository.git({"rev-parse", "afresh/r1^"}), base);
   EXPECT_TRUE(holds(outcome.errors, "start at the repository's root"));
   EXPECT_EQ(afresh({"status", "-C", repository.path()}).output, outcome.output);
+}
+
+TEST_F(UsersRepository, SubmodulesAndLfsAreSaidToBeLeftOutAndStayAsTheyAre) {
+  repository.write(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = ../lib\n");
+  repository.write(".gitattributes", "*.bin filter=lfs\n");
+  repository.git({"add", "--all"});
+  repository.git({"update-index", "--add", "--cacheinfo", "160000," + base + ",lib"});
+  repository.git({"commit", "-m", "Add both"});
+  const auto outcome = renew_a();
+
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_TRUE(holds(outcome.errors, "submodules are not supported"));
+  EXPECT_TRUE(holds(outcome.errors, "LFS is not supported"));
+  EXPECT_EQ(repository.git({"diff", "--name-only", "HEAD", "afresh/r1"}), "a.txt");
 }
 
 TEST_F(UsersRepository, AShallowCloneIsRefusedWithTheFix) {

@@ -107,7 +107,7 @@ TEST_F(Each, AFlakyCheckBlamesNoTaskAndIsReported) {
 class LockedBranch : public Story {
  protected:
   // Leaves a lock on the orchestrator's copy of the branch, as a git that was killed would.
-  Outcome run_into_lock() {
+  Exit run_into_lock() {
     auto run = start(
         Words{"run", "--each", "a.txt", "--exec", "echo new > {file}; " + hold_at("held")} + state);
     EXPECT_TRUE(appears(mark("held")));
@@ -133,8 +133,7 @@ TEST_F(LockedBranch, ATaskIsNotDoneUntilTheBranchHasMoved) {
   EXPECT_EQ(landed_tasks(), Words{"f1"});
 }
 
-// The server clears stale locks only for runs that are stored as running.
-TEST_F(LockedBranch, DISABLED_ResumeClearsTheLockByItself) {
+TEST_F(LockedBranch, ResumeClearsTheLockByItself) {
   ASSERT_EQ(run_into_lock().status, 1);
   EXPECT_EQ(afresh(Words{"resume"} + state).status, 0);
 }

@@ -28,7 +28,7 @@ class Story : public ::testing::Test {
 
   // Both add --json.
   [[nodiscard]] Program start(const Words& arguments) const;
-  Outcome afresh(const Words& arguments) const { return start(arguments).wait(); }
+  Exit afresh(const Words& arguments) const { return start(arguments).wait(); }
 
   // Less one final newline.
   [[nodiscard]] std::string file_at(const std::string& revision, const std::string& path) const;

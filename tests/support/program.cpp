@@ -48,7 +48,7 @@ pid_t spawn(Words words, const fs::path& directory, Words variables, const fs::p
 
 }  // namespace
 
-RunJson Outcome::json() const {
+RunJson Exit::json() const {
   try {
     return RunJson::parse(output);
   } catch (const std::exception& error) {
@@ -56,7 +56,7 @@ RunJson Outcome::json() const {
   }
 }
 
-std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
+std::ostream& operator<<(std::ostream& stream, const Exit& outcome) {
   return stream << "exit status " << outcome.status << '\n' << outcome.errors << outcome.output;
 }
 
@@ -99,7 +99,7 @@ bool Program::prints(std::string_view text) {
   return eventually([&] { return printed() || !running(); }) && printed();
 }
 
-Outcome Program::wait() {
+Exit Program::wait() {
   if (!eventually([&] { return !running(); })) {
     throw std::runtime_error("the program did not end:\n" + errors() + output());
   }

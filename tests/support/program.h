@@ -21,7 +21,7 @@ inline Words operator+(Words first, const Words& second) {
   return first;
 }
 
-struct Outcome {
+struct Exit {
   int status{};  // 128 + N after signal N.
   std::string output{};
   std::string errors{};
@@ -31,7 +31,7 @@ struct Outcome {
 };
 
 // For `EXPECT_EQ(outcome.status, 0) << outcome;`
-std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
+std::ostream& operator<<(std::ostream& stream, const Exit& outcome);
 
 // A process in the background, with an empty stdin. It is killed with this object.
 class Program {
@@ -54,7 +54,7 @@ class Program {
   [[nodiscard]] bool prints(std::string_view text);
 
   // Waits for its end. Throws, quoting its output, if that does not come.
-  Outcome wait();
+  Exit wait();
 
  private:
   TemporaryFolder streams_;
@@ -75,7 +75,7 @@ class User {
   [[nodiscard]] const fs::path& home() const { return home_.path(); }
 
   [[nodiscard]] Program start(const Words& arguments) const;
-  Outcome run(const Words& arguments) const { return start(arguments).wait(); }
+  Exit run(const Words& arguments) const { return start(arguments).wait(); }
 
   fs::path directory;
   Environment environment;

@@ -34,7 +34,8 @@ std::vector<Section> sections_of(const TaskOrder& task, const std::string& diffs
   std::vector<Section> sections{
       {"The wider goal, of which your task is one part", task.goal},
       {"From earlier tasks", handovers},
-      {"Commands that will judge your work (run them with bash before you finish)", task.research ? "" : checks},
+      {"Commands that will judge your work (run them with bash before you finish)",
+       task.research ? "" : checks},
       {"Paths that you must not change", fmt::format("{}", fmt::join(task.protect, "\n"))},
       {"Your notes so far", task.notes},
       {"Your changes so far", diffstat},

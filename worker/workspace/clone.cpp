@@ -8,11 +8,12 @@
 namespace afresh {
 namespace {
 
-// Outranks the machine's config, so that an agent's commit needs no identity, key or daemon.
+// Outranks the machine's config, so that an agent's commit needs no identity, key, hook or daemon.
 constexpr std::string_view agent_config = R"([core]
 	repositoryformatversion = 0
 	bare = false
 	fsmonitor = false
+	hooksPath = .git/hooks
 [user]
 	name = afresh
 	email = afresh@localhost

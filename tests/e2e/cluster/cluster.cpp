@@ -17,8 +17,9 @@ void Cluster::serve(const Words& flags) {
 }
 
 Program& Cluster::add_worker(const std::string& name, const Words& flags) {
-  return workers_.emplace_back(Words{User::binary(), "worker", "--join", address, "--key", worker_key,
-                                     "--state", admin.home() / name, "--name", name} + flags,
+  return workers_.emplace_back(Words{User::binary(), "worker", "--join", address, "--key",
+                                     worker_key, "--state", admin.home() / name, "--name", name} +
+                                   flags,
                                admin.directory, admin.environment);
 }
 

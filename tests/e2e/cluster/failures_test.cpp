@@ -14,7 +14,8 @@ TEST_F(Failure, AKilledWorkersTaskGoesOnFromItsLastIterationWithItsNotes) {
   serve({"--lease-timeout", "5s"});
   const ScriptedModel model([&](const ModelRequest& request) -> ScriptedReply {
     if (!request.mentions("b is next")) {
-      return {.calls = {call::bash("echo first >> a.txt"), call::note("b is next"), call::finish("continue")}};
+      return {.calls = {call::bash("echo first >> a.txt"), call::note("b is next"),
+                        call::finish("continue")}};
     }
     return run_and_claim(hold_at("second") + "; echo second >> b.txt");
   });
@@ -51,15 +52,17 @@ TEST_F(Failure, AFrozenWorkersLateResultIsRefusedAndKeptAside) {
   ASSERT_TRUE(eventually([&] { return holds(afresh(Words{"fetch"} + join()).output, "/aside/"); }));
   EXPECT_EQ(file_at("afresh/r1", "a.txt"), "healthy");
   EXPECT_EQ(landed_tasks(), Words{"f1"});
-  const auto aside = repository.git({"for-each-ref", "--format=%(refname)", "refs/afresh/r1/aside"});
+  const auto aside =
+      repository.git({"for-each-ref", "--format=%(refname)", "refs/afresh/r1/aside"});
   EXPECT_EQ(file_at(aside, "a.txt"), "frozen");
 }
 
 TEST_F(Failure, ARestartedOrchestratorTakesUpTheWorkInFlight) {
   add_worker("one");
-  auto run = start(Words{"run", "--each", "a.txt", "--exec",
-                         "echo x >> " + mark("tasks") + "; " + hold_at("working") + "; echo new > {file}"} +
-                   join());
+  auto run = start(
+      Words{"run", "--each", "a.txt", "--exec",
+            "echo x >> " + mark("tasks") + "; " + hold_at("working") + "; echo new > {file}"} +
+      join());
   ASSERT_TRUE(appears(mark("working")));
   kill_server();
   set_mark("go");
@@ -73,8 +76,10 @@ TEST_F(Failure, ARestartedOrchestratorTakesUpTheWorkInFlight) {
 
 TEST_F(Failure, ARestartedOrchestratorDoesNotRepeatAGateRunInFlight) {
   add_worker("one");
-  const auto check = "grep -q old a.txt || { echo x >> " + mark("gates") + "; " + hold_at("gating") + "; }";
-  auto run = start(Words{"run", "--each", "a.txt", "--exec", "echo new > {file}", "--check", check} + join());
+  const auto check =
+      "grep -q old a.txt || { echo x >> " + mark("gates") + "; " + hold_at("gating") + "; }";
+  auto run = start(
+      Words{"run", "--each", "a.txt", "--exec", "echo new > {file}", "--check", check} + join());
   ASSERT_TRUE(appears(mark("gating")));
   kill_server();
   serve();
@@ -111,10 +116,11 @@ TEST_F(Failure, AWorkerWhoseToolchainIsBrokenIsSetAsideAndFailsNoTask) {
   ASSERT_TRUE(eventually([&] { return holds(pool(), "broken") && holds(pool(), "sound"); }));
 
   // The last task keeps the run going, so that the pool can be seen meanwhile.
-  auto run = start(Words{"run", "--each", "*.txt", "--env", "COMPILER", "--exec",
-                         "test -n \"$COMPILER\" || exit 1; echo new > {file}; test {file} != c.txt || { " +
-                             hold_at("last") + "; }"} +
-                   join());
+  auto run =
+      start(Words{"run", "--each", "*.txt", "--env", "COMPILER", "--exec",
+                  "test -n \"$COMPILER\" || exit 1; echo new > {file}; test {file} != c.txt || { " +
+                      hold_at("last") + "; }"} +
+            join());
   ASSERT_TRUE(eventually([&] { return holds(pool(), "set aside"); }));
   set_mark("go");
   const auto outcome = run.wait();

@@ -35,7 +35,8 @@ TEST_F(Pool, ADetachedRunWaitsForAWorkerWithItsLabelAndIsFetchedLater) {
   add_worker("special", {"--label", "gpu"});
   ASSERT_TRUE(eventually([&] { return afresh(Words{"status"} + join()).json().state == "done"; }));
   ASSERT_EQ(afresh(Words{"fetch"} + join()).status, 0);
-  for (const auto* file : {"a.txt", "b.txt", "c.txt"}) EXPECT_EQ(file_at("afresh/r1", file), "labelled");
+  for (const auto* file : {"a.txt", "b.txt", "c.txt"})
+    EXPECT_EQ(file_at("afresh/r1", file), "labelled");
 }
 
 TEST_F(Pool, AClosedTerminalLeavesTheRunGoingAndAttachSeesItOut) {

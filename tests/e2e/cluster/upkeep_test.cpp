@@ -18,26 +18,32 @@ Words quick_run() {
 
 std::string free_port() {
   const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in where{.sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+  sockaddr_in where{
+      .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
   socklen_t size = sizeof where;
   auto* generic = reinterpret_cast<sockaddr*>(&where);
-  if (::bind(socket.get(), generic, size) != 0 || ::getsockname(socket.get(), generic, &size) != 0) {
+  if (::bind(socket.get(), generic, size) != 0 ||
+      ::getsockname(socket.get(), generic, &size) != 0) {
     throw std::runtime_error("no free port");
   }
   return std::to_string(ntohs(where.sin_port));
 }
 
 std::string http_get(const std::string& port, const std::string& path) {
-  return run_program({.words = {"bash", "-c",
-                                R"(exec 3<>/dev/tcp/127.0.0.1/$0; printf 'GET %s HTTP/1.0\r\n\r\n' $1 >&3; cat <&3)",
-                                port, path}})
+  return run_program(
+             {.words =
+                  {"bash", "-c",
+                   R"(exec 3<>/dev/tcp/127.0.0.1/$0; printf 'GET %s HTTP/1.0\r\n\r\n' $1 >&3; cat <&3)",
+                   port, path}})
       .output;
 }
 
 TEST_F(Upkeep, ABackupOfALiveFolderRestoresItsRunsAndKeys) {
   add_worker("one");
-  const auto last_waits = "echo new >> {file}; test {file} != c.txt || { " + hold_at("last") + "; }";
-  ASSERT_EQ(afresh(Words{"run", "--each", "*.txt", "--exec", last_waits, "--detach"} + join()).status, 0);
+  const auto last_waits =
+      "echo new >> {file}; test {file} != c.txt || { " + hold_at("last") + "; }";
+  ASSERT_EQ(
+      afresh(Words{"run", "--each", "*.txt", "--exec", last_waits, "--detach"} + join()).status, 0);
   const auto done = [&](std::size_t task) {
     return afresh(Words{"status"} + join()).json().tasks.at(task).state == "done";
   };
@@ -117,8 +123,12 @@ TEST_F(Upkeep, MetricsCountTheTasksThatWaitForASlot) {
   kill_server();
   serve({"--http", "127.0.0.1:" + port});
   add_worker("one", {"-j", "1"});
-  ASSERT_EQ(afresh(Words{"run", "--each", "*.txt", "--exec", hold_at("working"), "--detach"} + join()).status, 0);
-  EXPECT_TRUE(eventually([&] { return holds(http_get(port, "/metrics"), "\nafresh_queue_depth 2\n"); }));
+  ASSERT_EQ(
+      afresh(Words{"run", "--each", "*.txt", "--exec", hold_at("working"), "--detach"} + join())
+          .status,
+      0);
+  EXPECT_TRUE(
+      eventually([&] { return holds(http_get(port, "/metrics"), "\nafresh_queue_depth 2\n"); }));
   EXPECT_TRUE(holds(http_get(port, "/metrics"), "\nafresh_slots_busy 1\n"));
   EXPECT_TRUE(holds(http_get(port, "/healthz"), " 200 "));
 }
