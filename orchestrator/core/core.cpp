@@ -87,7 +87,7 @@ void Core::on(const Tick& /*tick*/) {
   for (const auto& [id, member] : pool_.members()) {
     if (now_ - member.heard > lease_timeout_) silent.push_back(member);
   }
-  for (auto& member : silent) lose_worker(std::move(member), true);
+  for (const auto& member : silent) lose_worker(member, true);
   for (const auto& id : running_) {
     course::pass_time(touch(id), passed);
     warn_if_unserved(touch(id));
@@ -133,7 +133,10 @@ void Core::on(const WorkerHeard& heard) {
   }
   pool_.hear(heard.worker, heartbeat, now_);
   const auto& member = *pool_.find(heard.worker);
-  if (heartbeat.draining && heartbeat.leases.empty()) return lose_worker(member, false);
+  if (heartbeat.draining && heartbeat.leases.empty()) {
+    lose_worker(member, false);
+    return;
+  }
 
   // Grants and stops are not acknowledged, so they are repeated until a heartbeat shows them.
   const std::set held(heartbeat.leases.begin(), heartbeat.leases.end());
@@ -162,7 +165,7 @@ void Core::on(const WorkerReported& reported) {
   auto& run = touch(before.run);
   const auto* member = pool_.find(before.worker);
   outcome_.reply = reports::take(run, reported.report,
-                                 {now_, member && member->draining,
+                                 {now_, member != nullptr && member->draining,
                                   placing::has_alternative(pool_, run, before.worker, now_)});
   if (!before.lost && !run.leases.all().contains(before.number)) pool_.unassign(before);
 }
@@ -181,9 +184,9 @@ Run& Core::touch(const RunId& id) {
   return run;
 }
 
-void Core::lose_worker(Member member, bool suspicious) {
-  pool_.remove(member.id);
+void Core::lose_worker(const Member& member, bool suspicious) {
   for (const auto& [number, run] : member.leases) reports::lose(touch(run), number, suspicious);
+  pool_.remove(member.id);
 }
 
 void Core::warn_if_unserved(Run& run) {

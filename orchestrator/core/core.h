@@ -45,7 +45,7 @@ class Core {
   void on(const GitDone& done);
 
   Run& touch(const RunId& id);
-  void lose_worker(Member member, bool suspicious);
+  void lose_worker(const Member& member, bool suspicious);
   void warn_if_unserved(Run& run);
   void dispatch();
   void grant(Run& run, LeaseKind kind, const Member& member, TaskNumber task = 0);

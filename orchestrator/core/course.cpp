@@ -21,7 +21,10 @@ constexpr std::size_t title_bytes = 72;
 
 void add_first_work(Run& run) {
   const auto& spec = run.spec();
-  if (spec.kind == RunKind::goal) return planner::start(run);
+  if (spec.kind == RunKind::goal) {
+    planner::start(run);
+    return;
+  }
   const auto recipe = run.tasks.add(
       RecipeRecord{.run = run.id(), .brief = spec.prompt, .exec = spec.exec, .globs = spec.globs});
   if (spec.kind == RunKind::each) return;
@@ -61,7 +64,10 @@ void mind_the_caps(Run& run) {
   auto& need = run.transient.short_of;
   if (!need) return;
   const auto available = run.available();
-  if (covers(available, *need)) return need.reset();
+  if (covers(available, *need)) {
+    need.reset();
+    return;
+  }
   if (run.leases.open() > 0 || !run.tasks.in(TaskState::queued).empty()) return;
   run.halt({RunState::stopped, StopCause::cap,
             available.tokens < need->tokens
@@ -81,7 +87,10 @@ void go_on(Run& run) {
     run.start_git_job(ListFiles{recipe, run.record.head, run.tasks.recipe(recipe).globs});
   }
   if (is_idle(run)) {
-    if (run.spec().kind != RunKind::goal) return run.halt(verdict(run));
+    if (run.spec().kind != RunKind::goal) {
+      run.halt(verdict(run));
+      return;
+    }
     planner::wake_on_empty_graph(run);
   }
   if (run.active()) mind_the_caps(run);
@@ -114,7 +123,10 @@ std::unique_ptr<Run> start(const RunStarted& started, Time now) {
 
 void stop(Run& run, bool cancel, Time now) {
   const Halt why{cancel ? RunState::cancelled : RunState::paused};
-  if (run.record.state == RunState::running) return run.halt(why);
+  if (run.record.state == RunState::running) {
+    run.halt(why);
+    return;
+  }
   if (!cancel || run.record.state == RunState::done || run.record.state == why.state) return;
   run.record.halt = why;
   come_to_rest(run, why, now);

@@ -21,7 +21,8 @@ void add_file_tasks(Run& run, const FilesListed& listed) {
             : fmt::format("{} would pass the limit of {} tasks.", globs, limits::tasks_per_run);
     // It stays unlisted, or a resume would find no task left and call that done.
     if (run.spec().kind != RunKind::goal) {
-      return run.halt({RunState::stopped, StopCause::settings, problem});
+      run.halt({RunState::stopped, StopCause::settings, problem});
+      return;
     }
     tasks.mark_listed(listed.recipe);
     run.record.scheduler.results.push_back("add_each: error: " + problem);

@@ -162,11 +162,12 @@ GateOrder gate_order(const Run& run) {
                          run.tasks[batch.entries.back().task].claimed;
   GateOrder order{batch.entries[gated_length(batch) - 1].commit, run.record.head};
   for (auto& trial : next_trials(run)) {
-    const auto* check = trial.check ? &run.record.checks[*trial.check] : nullptr;
-    const bool insist = trial.required ? may_blame || (check && check->flaky) : last_word;
+    const bool flaky = trial.check && run.record.checks[*trial.check].flaky;
+    const bool green = trial.check && run.record.checks[*trial.check].state == CheckState::green;
+    const bool insist = trial.required ? may_blame || flaky : last_word;
     order.commands.push_back({std::move(trial.command),
                               insist ? ratchet::attempts_to_fail : std::uint8_t{1},
-                              may_blame && check && check->state == CheckState::green});
+                              may_blame && green});
   }
   return order;
 }

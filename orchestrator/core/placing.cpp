@@ -57,9 +57,8 @@ bool has_alternative(const Pool& pool, const Run& run, const WorkerId& worker, T
 }
 
 std::optional<TaskPlace> next_task(const Pool& pool, const Run& run, Time now) {
-  if (!pool.roomiest([&](const Member& member) { return may_serve(member, run, now); })) {
-    return std::nullopt;
-  }
+  const auto usable = [&](const Member& member) { return may_serve(member, run, now); };
+  if (pool.roomiest(usable) == nullptr) return std::nullopt;
   std::size_t passed_over = 0;
   for (const auto number : run.tasks.in(TaskState::ready)) {
     if (const auto* member = place(pool, run, run.tasks[number], now)) return {{number, member}};

@@ -70,7 +70,8 @@ void take_measurements(Run& run, const Gated& gated) {
     if (reason.empty() || was_goal(*check)) {
       admit(run, *check, result);
     } else if (!run.record.begun) {
-      return run.halt({RunState::stopped, StopCause::settings, reason});
+      run.halt({RunState::stopped, StopCause::settings, reason});
+      return;
     } else {
       checks.erase(check);
       run.log(LogKind::warning, "not added: " + reason);

@@ -61,7 +61,10 @@ void broke_gate(Run& run, const BatchEntry& culprit, const std::vector<Command>&
 
 void conflicts(Run& run, const Placement& placement) {
   auto& task = run.tasks.edit(placement.task);
-  if (!task.agent_worked) return task_life::redo_codemod(run, placement.task);
+  if (!task.agent_worked) {
+    task_life::redo_codemod(run, placement.task);
+    return;
+  }
   std::string intents;
   for (const auto& id : placement.rivals) {
     const auto number = run.tasks.find(id);

@@ -38,7 +38,8 @@ void set_aside(Run& run, const WorkerId& worker, const Trouble& trouble,
   const auto why = excerpt(trouble.message, limits::failure_bytes);
   if (!circumstances.alternatives) {
     const bool settings = trouble.cause == TroubleCause::settings;
-    return run.halt({RunState::stopped, settings ? StopCause::settings : StopCause::machine, why});
+    run.halt({RunState::stopped, settings ? StopCause::settings : StopCause::machine, why});
+    return;
   }
   if (!is_set_aside(run, worker, circumstances.now)) {
     run.log(LogKind::warning, fmt::format("worker {} is set aside: {}", worker.text, why));

@@ -208,7 +208,10 @@ void landed(Run& run, TaskNumber number, const CommitId& commit) {
   auto& task = run.tasks.edit(number);
   task.has_work = false;
   task.base = task.commit = run.record.head;
-  if (commit.empty()) return conclude(run, task, "the branch had this change already");
+  if (commit.empty()) {
+    conclude(run, task, "the branch had this change already");
+    return;
+  }
   if (task.landed.empty()) task.landing = run.record.landings;
   task.landed = commit;
   run.record.scheduler.idle_turns = 0;

@@ -53,9 +53,9 @@ std::string goal_text(const Run& run) {
 std::string checks_text(const Run& run) {
   std::string text;
   for (const auto& check : run.record.checks) {
-    const auto* state = check.state == CheckState::green  ? "passes"
-                        : check.state == CheckState::goal ? "FAILS, and must pass before you finish"
-                                                          : "not run yet";
+    const auto* state = "not run yet";
+    if (check.state == CheckState::green) state = "passes";
+    if (check.state == CheckState::goal) state = "FAILS, and must pass before you finish";
     text += fmt::format("- `{}` {}\n", check.command, state);
   }
   return text.empty() ? "None yet." : text;

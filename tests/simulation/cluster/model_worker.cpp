@@ -48,7 +48,10 @@ void ModelWorker::cut_off(Duration time) {
 void ModelWorker::in_life(std::uint64_t life, const std::function<void()>& what) {
   if (life != identity_.incarnation) return;
   const auto frozen_for = frozen_until_ - environment_.timeline.now();
-  if (frozen_for <= 0ms) return what();
+  if (frozen_for <= 0ms) {
+    what();
+    return;
+  }
   later(frozen_for, what);
 }
 
@@ -82,7 +85,8 @@ void ModelWorker::beat() {
   for (const auto& [number, lease] : leases_) heartbeat.leases.push_back(number);
   send(WorkerHeard{id_, heartbeat}, [this](const Reply& message) { take_unasked(message); });
   if (identity_.draining && leases_.empty()) {
-    return restart(environment_.dice.up_to(lease_timeout), Toolchain::sound);
+    restart(environment_.dice.up_to(lease_timeout), Toolchain::sound);
+    return;
   }
   later(lease_timeout / 5, [this] { beat(); });
 }
@@ -100,9 +104,13 @@ void ModelWorker::take_unasked(const Reply& message) {
 }
 
 void ModelWorker::begin_step(Lease& lease) {
-  if (lease.stopping) return report(lease, Released{});
+  if (lease.stopping) {
+    report(lease, Released{});
+    return;
+  }
   if (toolchain_ == Toolchain::missing) {
-    return report(lease, Trouble{TroubleCause::settings, "no compiler"});
+    report(lease, Trouble{TroubleCause::settings, "no compiler"});
+    return;
   }
   const auto* task = std::get_if<TaskOrder>(&lease.grant.order);
   if (task && task->step == Step::work) {
@@ -117,12 +125,13 @@ void ModelWorker::think(Lease& lease) {
   auto& dice = environment_.dice;
   if (lease.stopping || lease.requests_left == 0) {
     const bool outlasts_a_lease = dice.percent(1);
-    return later(dice.up_to(outlasts_a_lease ? 2 * lease_timeout : 2s), lease,
-                 &ModelWorker::end_step);
+    later(dice.up_to(outlasts_a_lease ? 2 * lease_timeout : 2s), lease, &ModelWorker::end_step);
+    return;
   }
   auto& spent = lease.report.spent;
   if (!covers(lease.allowance - amount(spent), worst_request)) {
-    return report(lease, Renew{worst_request});
+    report(lease, Renew{worst_request});
+    return;
   }
   const std::uint64_t tokens =
       dice.percent(50) ? worst_request.tokens : dice.between(100, worst_request.tokens);
@@ -139,15 +148,20 @@ void ModelWorker::end_step(Lease& lease) {
   if (lease.stopping && environment_.dice.percent(50)) ++lease.requests_left;
   const auto& order = lease.grant.order;
   if (const auto* task = std::get_if<TaskOrder>(&order)) {
-    return report(lease, carry_out(lease, *task));
+    report(lease, carry_out(lease, *task));
+    return;
   }
-  if (lease.requests_left > 0) return report(lease, Released{});
+  if (lease.requests_left > 0) {
+    report(lease, Released{});
+    return;
+  }
   if (const auto* gate = std::get_if<GateOrder>(&order)) {
     auto gated = bench_.gate(*gate);
     for (std::size_t i = 0; i < gated.results.size(); ++i) {
       if (gated.results[i].passed) referee.passed(gate->commit, gate->commands[i].command);
     }
-    return report(lease, std::move(gated));
+    report(lease, std::move(gated));
+    return;
   }
   report(lease,
          decide(referee.runs().at(lease.grant.run).job, std::get<SchedulerOrder>(order).digest,

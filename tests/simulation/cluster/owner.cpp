@@ -27,7 +27,10 @@ Owner::Owner(Environment& environment, ModelOrchestrator& orchestrator, const Jo
 
 void Owner::meddle() {
   if (!run_.stored) return;
-  if (environment_.dice.percent(30)) return resume();
+  if (environment_.dice.percent(30)) {
+    resume();
+    return;
+  }
   const bool cancel = environment_.dice.percent(10);
   (cancel ? cancelled_ : paused_) = true;
   orchestrator_.receive(StopRun{run_.job.id, cancel});
@@ -63,7 +66,8 @@ void Owner::judge(const RunRecord& record) {
   if (record.state == RunState::paused || record.state == RunState::stopped) {
     require_cause_to_stop(halt);
     if (calm_resumes_ == max_calm_resumes) fail("no resume gets it going: " + halt.reason);
-    return resume();
+    resume();
+    return;
   }
   const auto wrong = complaint(record);
   // A gate that never saw the build pass cannot keep it green, and then anything may follow.

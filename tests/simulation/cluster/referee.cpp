@@ -82,8 +82,8 @@ void Referee::on_task(const TaskRecord& task, const Report* report) {
   const auto before = std::exchange(history.stored, task);
   const auto& name = task.id.text;
   run.numbers[task.id] = task.number;
-  const bool from_task = report && (std::holds_alternative<Iteration>(report->result) ||
-                                    std::holds_alternative<Checked>(report->result));
+  const bool from_task = report != nullptr && (std::holds_alternative<Iteration>(report->result) ||
+                                               std::holds_alternative<Checked>(report->result));
   if (from_task && findings(task) != findings(before)) {
     require(report->lease == history.lease, 3, name, "was changed by a stale result");
   }

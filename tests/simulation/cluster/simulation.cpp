@@ -89,29 +89,37 @@ class Cluster {
     };
     switch (fault) {
       case Fault::crash:
-        return orchestrator_.crash();
+        orchestrator_.crash();
+        break;
       case Fault::clock_jump: {
         constexpr std::array factors{1, -1, 1000, -1000};
-        return orchestrator_.jump_clock(time * dice.pick(factors));
+        orchestrator_.jump_clock(time * dice.pick(factors));
+        break;
       }
       case Fault::meddling:
-        return dice.pick(owners_).meddle();
+        dice.pick(owners_).meddle();
+        break;
       case Fault::kill:
         tell("is killed");
-        return worker.restart(time, Toolchain::sound);
+        worker.restart(time, Toolchain::sound);
+        break;
       case Fault::drain:
         tell("drains");
-        return worker.drain();
+        worker.drain();
+        break;
       case Fault::freeze:
         tell("freezes");
-        return worker.freeze(time);
+        worker.freeze(time);
+        break;
       case Fault::partition:
         tell("is cut off");
-        return worker.cut_off(time);
+        worker.cut_off(time);
+        break;
       case Fault::bad_toolchain: {
         const bool notices = dice.percent(50);
         tell(notices ? "restarts with no toolchain" : "restarts with a broken toolchain");
-        return worker.restart(time / 30, notices ? Toolchain::missing : Toolchain::broken);
+        worker.restart(time / 30, notices ? Toolchain::missing : Toolchain::broken);
+        break;
       }
     }
   }

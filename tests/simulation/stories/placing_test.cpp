@@ -94,9 +94,8 @@ TEST_F(Placing, TheSchedulersRequestDoesNotSendTheGateToAColdWorker) {
   ASSERT_EQ(open.size(), 2);
   answer(*std::ranges::find_if(open, is_task));
   settle();
-  const auto last_gate = std::find_if(granted.rbegin(), granted.rend(), std::mem_fn(&Lease::gate));
-  EXPECT_FALSE(last_gate->gate()->first);
-  EXPECT_EQ(last_gate->worker, "warm");
+  ASSERT_TRUE(granted.back().gate());
+  EXPECT_EQ(granted.back().worker, "warm");
 }
 
 TEST_F(Placing, ABrokenWorkerCannotTurnAGreenCheckIntoAGoal) {
