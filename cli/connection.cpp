@@ -59,18 +59,18 @@ void Connection::use(const std::function<void(Link&, const std::stop_token&)>& w
       rethrow_failure();
       throw;
     } catch (const Unreachable&) {
-      const bool in_folder = where_.address.empty();
-      const bool holder_may_come =
-          in_folder && std::chrono::steady_clock::now() - started < longest_wait_for_holder;
-      if (!holder_may_come && !(patient_ && answered_)) throw;
-      if (in_folder) {
-        connect_to_folder();
-      } else if (first) {
-        terminal::say(
-            fmt::format("{} is out of reach; waiting for it. The run does not need this "
-                        "terminal.",
-                        where_.address));
+      if (patient_ && answered_) {
+        if (first)
+          terminal::say(
+              "The orchestrator is out of reach; waiting for it. The run does not need this "
+              "terminal.");
+        continue;
       }
+      const bool holder_may_come =
+          where_.address.empty() &&
+          std::chrono::steady_clock::now() - started < longest_wait_for_holder;
+      if (!holder_may_come) throw;
+      connect_to_folder();
     }
   }
 }

@@ -28,5 +28,7 @@ constexpr std::size_t tasks_per_run = 1'000'000;
 constexpr std::size_t checks_per_run = 32;
 constexpr std::size_t slots_per_worker = 1024;
 constexpr std::size_t scheduler_tokens = 8000;
+// Of a context, what a brief must leave for the agent's instructions, its tools and one step.
+constexpr std::size_t agent_overhead_tokens = 2000;
 
 }  // namespace afresh::limits

@@ -8,6 +8,13 @@
 
 namespace afresh {
 
+void throw_not_installed(const std::string& command, const std::string& program) {
+  throw SettingsError(
+      fmt::format("`{}` needs `{}`, which is not installed. Install it, put it on PATH, or correct "
+                  "the command.",
+                  command, program));
+}
+
 Bench::Bench(Lease& lease, const Machine& machine, const CachedRepository& repository,
              const fs::path& clones)
     : lease_(lease),
@@ -20,8 +27,12 @@ void Bench::lay_out(const CommitId& commit) {
   if (commit != laid_out_) repository_.fetch(lease_.link(), {commit}, lease_.stop());
   laid_out_ = commit;
   tidy();
+}
+
+void Bench::prepare(const CommitId& landed) {
   const auto stamp = fmt::format("{:016x}", lease_.grant().run_token);
   if (clone_.stamp() == stamp) return;
+  lay_out(landed);
   set_up();
   clone_.set_stamp(stamp);
 }
@@ -32,8 +43,9 @@ void Bench::tidy() {
 
 CheckResult Bench::check(const Command& command, unsigned attempts) {
   lease_.log(LogKind::action, fmt::format("Check({})", display(command)));
-  auto result = run_check(setting_, command, attempts, lease_.grant().settings.limits.check_timeout,
-                          lease_.stop());
+  auto result = run_check(
+      setting_, command, attempts, lease_.grant().settings.limits.check_timeout, [this] { tidy(); },
+      lease_.stop());
   const auto verdict =
       result.timed_out ? "timed out" : fmt::format("exit status {}", result.exit_code);
   lease_.log(LogKind::observation,
@@ -65,16 +77,10 @@ void Bench::set_up() {
                                       result.timed_out ? "ran past --check-timeout" : "failed",
                                       excerpt(result.output, 1000)));
     }
-    tidy();
   }
   auto probe = shell();
   for (const auto& command : grant.needs) {
-    if (const auto program = probe.missing_program(command)) {
-      throw SettingsError(
-          fmt::format("`{}` needs `{}`, which is not installed. Install it, put it on PATH, or "
-                      "correct the command.",
-                      command, *program));
-    }
+    if (const auto program = probe.missing_program(command)) throw_not_installed(command, *program);
   }
 }
 

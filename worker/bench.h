@@ -14,8 +14,12 @@ class Bench {
   Bench(Lease& lease, const Machine& machine, const CachedRepository& repository,
         const fs::path& clones);
 
-  // Makes the files exactly `commit`'s. The first time that the clone serves a run, it also runs
-  // --setup and looks for the run's programs, and throws SettingsError if either fails.
+  // Unless the clone last served this run, runs --setup and looks for the run's programs, and
+  // throws SettingsError if either fails. That stops the run, so it is never tried on unlanded
+  // work.
+  void prepare(const CommitId& landed);
+
+  // Makes the files exactly `commit`'s.
   void lay_out(const CommitId& commit);
 
   // Takes away what checks left behind.
@@ -39,5 +43,8 @@ class Bench {
   ShellSetting setting_;
   CommitId laid_out_;
 };
+
+// A SettingsError.
+[[noreturn]] void throw_not_installed(const std::string& command, const std::string& program);
 
 }  // namespace afresh

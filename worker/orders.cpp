@@ -13,6 +13,7 @@ namespace {
 
 Gated run_gate(Bench& bench, const GateOrder& order) {
   Gated gated;
+  bench.prepare(order.parent.empty() ? order.commit : order.parent);
   bench.lay_out(order.commit);
   for (const auto& each : order.commands) {
     // Each check sees the commit, whatever the one before it rewrote.
@@ -56,6 +57,7 @@ void follow_order(Lease& lease, const Machine& machine, Cache& cache) {
           [&](const TaskOrder& task) {
             const auto repository = cache.open(grant.repository);
             Bench bench(lease, machine, repository, repository.slots());
+            bench.prepare(task.base);
             run_task(lease, machine, bench, task);
           },
           [&](const GateOrder& gate) {

@@ -62,9 +62,15 @@ class TaskLoop {
 
   // A check that passes without the work says nothing about it.
   bool fails_already(const TaskOrder& task) {
-    const bool failed = !check(task).results.back().passed;
+    const auto results = check(task).results;
+    const auto& last = results.back();
+    const auto& command = task.checks[results.size() - 1].text;
+    // The user's own command must be mended by the user; one of the scheduler's fails the task.
+    if (!last.missing_program.empty() && std::ranges::count(lease_.grant().needs, command) > 0) {
+      throw_not_installed(command, last.missing_program);
+    }
     bench_.tidy();
-    return failed;
+    return !last.passed;
   }
 
   Attempt run_agent(const TaskOrder& task) {

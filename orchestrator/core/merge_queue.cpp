@@ -19,6 +19,13 @@ namespace {
 constexpr std::size_t max_batch = 10'000;
 constexpr std::size_t max_rechecks = 64;
 
+// Nothing further is coming that could mend a goal, so no chance failure may settle one.
+bool is_last_word(const Run& run) {
+  const auto& batch = run.batch();
+  return batch.phase == BatchPhase::gating && batch.entries.size() == run.tasks.open_count() &&
+         run.tasks[batch.entries.back().task].claimed;
+}
+
 // Moves on through every step that needs no gate run.
 void skip_ahead(Run& run) {
   auto& batch = run.edit_batch();
@@ -155,11 +162,8 @@ bool needs_gate(const Run& run) {
 
 GateOrder gate_order(const Run& run) {
   const auto& batch = run.batch();
-  const bool gating = batch.phase == BatchPhase::gating;
-  const bool may_blame = gating && batch.entries.size() == 1;
-  // Nothing further is coming that could mend a goal, so one flaky failure must not settle it.
-  const bool last_word = gating && batch.entries.size() == run.tasks.open_count() &&
-                         run.tasks[batch.entries.back().task].claimed;
+  const bool may_blame = batch.phase == BatchPhase::gating && batch.entries.size() == 1;
+  const bool last_word = is_last_word(run);
   GateOrder order{batch.entries[gated_length(batch) - 1].commit, run.record.head};
   for (auto& trial : next_trials(run)) {
     const bool flaky = trial.check && run.record.checks[*trial.check].flaky;
@@ -170,6 +174,16 @@ GateOrder gate_order(const Run& run) {
                               may_blame && green});
   }
   return order;
+}
+
+Gated final_goal_results(const Run& run, const Gated& gated) {
+  Gated goals;
+  if (!is_last_word(run)) return goals;
+  const auto trials = next_trials(run);
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (!trials[i].required) goals.results.push_back(gated.results.at(i));
+  }
+  return goals;
 }
 
 std::optional<Trouble> take_gate(Run& run, const Gated& gated) {

@@ -16,6 +16,9 @@ void take_stack(Run& run, const Stacked& stacked);
 bool needs_gate(const Run& run);
 GateOrder gate_order(const Run& run);
 
+// Of the results of gate_order(), those of goals that no further work is coming for.
+Gated final_goal_results(const Run& run, const Gated& gated);
+
 // Takes one result for each command of gate_order(). If they show that the fault is the worker's,
 // nothing changes and the fault is returned.
 std::optional<Trouble> take_gate(Run& run, const Gated& gated);

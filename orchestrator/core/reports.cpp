@@ -78,10 +78,12 @@ void take_gate(Run& run, const LeaseRecord& lease, const Gated& gated,
     run.record.gate_runs += std::ranges::max(gated.results, {}, &CheckResult::attempts).attempts;
   }
   if (!run.active()) return;
-  if (!merge_queue::needs_gate(run)) {
-    if (standings::trust_measurements(run, lease.worker, gated, circumstances)) {
-      ratchet::take_measurements(run, gated);
-    }
+  const bool measuring = !merge_queue::needs_gate(run);
+  // No green parent can vouch for the worker where these fail.
+  const auto unvouched = measuring ? gated : merge_queue::final_goal_results(run, gated);
+  if (!standings::trust_measurements(run, lease.worker, unvouched, circumstances)) return;
+  if (measuring) {
+    ratchet::take_measurements(run, gated);
   } else if (const auto trouble = merge_queue::take_gate(run, gated)) {
     standings::set_aside(run, lease.worker, *trouble, circumstances);
   }

@@ -26,7 +26,7 @@ bool is_set_aside(const Run& run, const WorkerId& worker, Time now);
 bool trust(Run& run, const LeaseRecord& lease, bool passed, const Circumstances& circumstances);
 
 // The same for checks that were run on the branch itself, where a false red would take a green
-// check out of the gate.
+// check out of the gate, and for goals, where it would keep finished work from counting.
 bool trust_measurements(Run& run, const WorkerId& worker, const Gated& gated,
                         const Circumstances& circumstances);
 

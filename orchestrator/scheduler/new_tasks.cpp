@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/limits.h"
+#include "common/spend.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -54,6 +55,15 @@ TaskNumber number_of(const Run& run, const TaskId& id) {
   return *number;
 }
 
+void require_brief_fits(const Run& run, const std::string& brief) {
+  const auto& model = run.spec().settings.model;
+  if (!model) return;
+  const auto most = less(model->context_ceiling, limits::agent_overhead_tokens);
+  if (estimate_tokens(brief) <= most) return;
+  throw Mistake(
+      fmt::format("a brief is too long for a worker. Keep each under {} words", most / 2));
+}
+
 std::string add_tasks(Run& run, const actions::AddTasks& add) {
   const auto first = run.tasks.size();
   if (first + add.tasks.size() > limits::tasks_per_run) {
@@ -64,6 +74,7 @@ std::string add_tasks(Run& run, const actions::AddTasks& add) {
     if (run.tasks.find(task.id) || !fresh.emplace(task.id, first + fresh.size()).second) {
       throw Mistake(fmt::format("the id '{}' is taken. Give each new task a new id", task.id.text));
     }
+    require_brief_fits(run, task.brief);
     if (task.check.find("{file}") != std::string::npos) {
       throw Mistake("{file} has a meaning only in add_each. Name the file in the check");
     }
@@ -96,6 +107,7 @@ std::string add_tasks(Run& run, const actions::AddTasks& add) {
 }
 
 std::string add_each(Run& run, const actions::AddEach& add) {
+  require_brief_fits(run, add.brief);
   if (add.glob.starts_with('/') || add.glob.find("../") != std::string::npos) {
     throw Mistake("`glob` starts at the repository's root, like src/**/*.py");
   }

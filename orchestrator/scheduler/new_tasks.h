@@ -8,6 +8,8 @@ namespace afresh::planner {
 
 TaskNumber number_of(const Run& run, const TaskId& id);
 
+void require_brief_fits(const Run& run, const std::string& brief);
+
 // These return what the scheduler is told.
 std::string add_tasks(Run& run, const actions::AddTasks& add);
 std::string add_each(Run& run, const actions::AddEach& add);

@@ -89,6 +89,7 @@ class Turn {
       throw Mistake(
           fmt::format("it has had {} retries. Drop it, and try smaller tasks", max_retries));
     }
+    require_brief_fits(run_, retry.brief);
     auto& edited = run_.tasks.edit(number);
     if (!retry.brief.empty()) {
       auto recipe = run_.tasks.recipe(task.recipe);

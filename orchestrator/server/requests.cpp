@@ -166,18 +166,20 @@ void Requests::on(const ListWorkers& /*list*/) {
 }
 
 void Requests::on(const Backup& backup) {
-  if (fs::exists(backup.folder)) {
-    return refuse(fmt::format("{} exists already. Name a new folder.", backup.folder));
-  }
   store_.commit();
   try {
+    if (fs::exists(backup.folder)) {
+      return refuse(fmt::format("{} exists already. Name a new folder.", backup.folder));
+    }
     const auto begun = std::make_shared<BackupUnderWay>(core_, store_, backup.folder);
     driver_.reply_later(asker_, Lane::upkeep, [this, begun](auto& stop) {
       begun->finish(state_, vault_, stop);
       return just(Done{});
     });
   } catch (const std::exception& error) {
-    refuse(error.what());
+    refuse(
+        fmt::format("the orchestrator cannot write {}: {}. Name a folder that its user can write.",
+                    backup.folder, error.what()));
   }
 }
 

@@ -62,7 +62,7 @@ class Shells : public testing::Test {
   }
 
   [[nodiscard]] CheckResult check(const std::string& script, Duration timeout = 5min) const {
-    return run_check(setting, {script, ""}, 3, timeout, {});
+    return run_check(setting, {script, ""}, 3, timeout, [] {}, {});
   }
 
   TemporaryFolder folder;

@@ -111,10 +111,12 @@ std::optional<std::string> Shell::missing_program(const std::string& command) {
 }
 
 CheckResult run_check(const ShellSetting& setting, const Command& command, unsigned attempts,
-                      Duration timeout, const std::stop_token& stop) {
+                      Duration timeout, const std::function<void()>& restore_files,
+                      const std::stop_token& stop) {
   CheckResult result;
   const auto most = std::clamp(attempts, 1U, unsigned{UINT8_MAX});
   while (result.attempts < most && !result.passed && !result.timed_out) {
+    if (result.attempts > 0) restore_files();
     Shell shell(setting, stop);
     const auto finished = shell.run(command, timeout);
     ++result.attempts;

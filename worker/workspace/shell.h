@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -45,9 +46,11 @@ class Shell {
 };
 
 // Runs a check until it passes or times out, at most `attempts` times, each in a Shell of its own.
+// The files are restored between attempts, or a check that mends what it finds would pass.
 // CheckResult::missing_program is set when bash could not find a program that the command itself
 // names; a script of the repository that does not exist yet is only a failure.
 CheckResult run_check(const ShellSetting& setting, const Command& command, unsigned attempts,
-                      Duration timeout, const std::stop_token& stop);
+                      Duration timeout, const std::function<void()>& restore_files,
+                      const std::stop_token& stop);
 
 }  // namespace afresh

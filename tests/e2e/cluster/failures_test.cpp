@@ -74,6 +74,18 @@ TEST_F(Failure, ARestartedOrchestratorTakesUpTheWorkInFlight) {
   EXPECT_EQ(landed_tasks(), Words{"f1"});
 }
 
+TEST_F(Failure, AClientOnTheOrchestratorsMachineWaitsOutARestart) {
+  add_worker("one");
+  auto run = start({"run", "--each", "a.txt", "--exec", hold_at("working") + "; echo new > {file}",
+                    "--state", state});
+  ASSERT_TRUE(appears(mark("working")));
+  kill_server();
+  ASSERT_TRUE(run.prints("out of reach"));
+  serve();
+  set_mark("go");
+  EXPECT_EQ(run.wait().status, 0);
+}
+
 TEST_F(Failure, ARestartedOrchestratorDoesNotRepeatAGateRunInFlight) {
   add_worker("one");
   const auto check =

@@ -65,6 +65,13 @@ TEST_F(Upkeep, ABackupOfALiveFolderRestoresItsRunsAndKeys) {
   for (const auto* file : {"a.txt", "c.txt"}) EXPECT_EQ(file_at("afresh/r1", file), "old\nnew");
 }
 
+TEST_F(Upkeep, ABackupThatCannotBeWrittenLeavesTheOrchestratorServing) {
+  const auto outcome = admin.run({"backup", "--state", state, std::string(300, 'x')});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_TRUE(holds(outcome.errors, "cannot write"));
+  EXPECT_TRUE(holds(pool(), "No worker"));
+}
+
 TEST_F(Upkeep, GcRemovesRunsAtRestWithTheirRefsAndSparesARunningOne) {
   add_worker("one");
   ASSERT_EQ(afresh(quick_run() + join()).status, 0);

@@ -114,6 +114,18 @@ TEST_F(Placing, ABrokenWorkerCannotTurnAGreenCheckIntoAGoal) {
   EXPECT_THAT(log, HasSubstr("worker key/broken is set aside"));
 }
 
+TEST_F(Placing, ABrokenWorkerCannotKeepAGoalFromBeingMet) {
+  join("a-sound");
+  join("broken");
+  break_worker("broken");
+  auto spec = loop();
+  spec.checks = {"has main:done"};
+  start(spec);
+  EXPECT_EQ(status().state, RunState::done);
+  EXPECT_EQ(task("main").iterations, 1);
+  EXPECT_THAT(log, HasSubstr("worker key/broken is set aside"));
+}
+
 TEST_F(Placing, AProgramThatOneWorkerLacksDoesNotStopTheRun) {
   held_up = [](const Lease& lease) { return lease.worker == "bare"; };
   join("bare");

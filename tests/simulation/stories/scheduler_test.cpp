@@ -69,6 +69,11 @@ TEST_F(Scheduler, ACycleAddsNothing) {
               HasSubstr("cycle, so these could never start: b, c"));
 }
 
+TEST_F(Scheduler, ABriefThatNoWorkerCouldReadGoesBack) {
+  const auto call = R"({"tasks": [{"id": "a", "brief": ")" + std::string(100'000, '7') + R"("}]})";
+  EXPECT_THAT(answer_to({"", "add_tasks", call}), HasSubstr("too long for a worker"));
+}
+
 TEST_F(Scheduler, ADuplicateIdAddsNothing) {
   EXPECT_THAT(answer_to(calls::add_tasks({{"a"}, {"a"}})), HasSubstr("the id 'a' is taken"));
 }
