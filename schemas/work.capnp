@@ -120,7 +120,7 @@ struct TaskOrder {
   gate @12 :List(Text);  # The merge queue runs these; the agent is only told of them.
   protect @13 :List(Text);
   notes @14 :Text;
-  failure @15 :Text;  # Why the last try was not accepted.
+  failure @15 :Text;  # Why the task is not done yet.
   handovers @16 :List(Handover);
   goal @17 :Text;  # The run's goal, when it is too long for the scheduler to pass on.
 }

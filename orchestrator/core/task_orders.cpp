@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "common/limits.h"
 #include "common/text/file_placeholder.h"
 #include "common/text/text.h"
+#include "orchestrator/core/ratchet.h"
 
 namespace afresh {
 namespace {
@@ -52,12 +54,18 @@ TaskOrder order_for(const Run& run, const TaskRecord& task) {
       .start = task.commit,
       .exec = recipe.exec,
       .checks = own_checks(run, task),
-      .protect = protected_globs(run),
+      .protect = run.spec().protect,
       .notes = task.notes,
       .failure = task.failure,
   };
   order.want_baseline = !task.baseline_known && !order.checks.empty();
-  for (const auto& check : run.record.checks) order.gate.push_back(check.command);
+  for (const auto& check : run.record.checks) {
+    order.gate.push_back(check.command + (check.state == CheckState::goal ? "  # fails now" : ""));
+  }
+  // Only a loop's one task answers for the goals.
+  if (run.spec().kind == RunKind::loop && order.failure.empty()) {
+    order.failure = excerpt(ratchet::goal_failures(run), limits::failure_bytes);
+  }
   for (const auto awaited : recipe.after) {
     order.handovers.push_back({run.tasks[awaited].id, run.tasks[awaited].summary});
   }

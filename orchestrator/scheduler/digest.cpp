@@ -131,9 +131,9 @@ std::string tasks_text(const Run& run, std::size_t room) {
 
 std::string budget_text(const Run& run) {
   const Duration time = std::max(run.limits().max_time - run.record.elapsed, Duration::zero());
-  return fmt::format("{} tokens, {} minutes, {} workers.", run.available().tokens,
+  return fmt::format("{} tokens, {} minutes, {}.", run.available().tokens,
                      std::chrono::duration_cast<std::chrono::minutes>(time).count(),
-                     run.limits().jobs);
+                     counted(run.limits().jobs, "worker"));
 }
 
 std::string section(std::string_view heading, std::string_view body) {

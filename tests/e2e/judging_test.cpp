@@ -14,6 +14,13 @@ TEST_F(Judging, ACheckThatMendsWhatItFindsDoesNotPassOnItsSecondTry) {
   EXPECT_EQ(outcome.json().head, base);
 }
 
+TEST_F(Judging, ALoopsFirstContextIsToldHowItsGoalFails) {
+  const ScriptedModel model(by_step({run_and_claim("echo new > a.txt")}));
+  const auto* check = "grep new a.txt || { tr a-z A-Z < a.txt; false; }";
+  ASSERT_EQ(afresh(Words{"loop", "Go", "--check", check} + using_model(model)).status, 0);
+  EXPECT_TRUE(model.requests().at(0).mentions("OLD"));
+}
+
 TEST_F(Judging, WorkThatBreaksSetupDoesNotStopTheRunInAFreshClone) {
   const Words state{"--state", mark("state")};
   const auto agent = using_agent(

@@ -39,7 +39,7 @@ std::vector<Section> sections_of(const TaskOrder& task, const std::string& diffs
       {"Paths that you must not change", fmt::format("{}", fmt::join(task.protect, "\n"))},
       {"Your notes so far", task.notes},
       {"Your changes so far", diffstat},
-      {"Why your last try was not accepted", task.failure}};
+      {"Why the task is not done yet", task.failure}};
   for (auto& section : sections) section.text = valid_utf8(trimmed(section.text));
   std::erase_if(sections, [](const Section& section) { return section.text.empty(); });
   return sections;
