@@ -11,8 +11,7 @@
 namespace afresh::verbs {
 namespace {
 
-void list(const std::vector<Invitation>& invitations, bool json) {
-  if (json) return print_json(invitations);
+void print_table(const std::vector<Invitation>& invitations) {
   if (invitations.empty()) terminal::say("Nobody is invited yet.");
   for (const auto& [peer, key, created] : invitations) {
     terminal::print(fmt::format("{:<24} {:<7} since {:%Y-%m-%d}", peer.name, name_of(peer.role),
@@ -24,8 +23,10 @@ void list(const std::vector<Invitation>& invitations, bool json) {
 
 int invite(const PlaceFlags& place, const InviteFlags& flags) {
   const Invitations invitations(fs::absolute(place.state));
-  if (flags.list) {
-    list(invitations.list(), place.json);
+  if (flags.list && place.json) {
+    print_json(invitations.list());
+  } else if (flags.list) {
+    print_table(invitations.list());
   } else if (!flags.revoke.empty()) {
     invitations.revoke(flags.revoke);
     terminal::say(fmt::format("The key of {} no longer works.", flags.revoke));

@@ -20,7 +20,7 @@ constexpr std::size_t max_awaited = 100;
 class Fields {
  public:
   explicit Fields(const Json& object) : object_(object) {
-    if (!object.is_object()) throw Mistake("expected a JSON object, like {\"name\": \"value\"}");
+    if (!object.is_object()) throw Mistake(R"(expected a JSON object, like {"name": "value"})");
     if (find("group")) throw Mistake("`group` is not supported; order tasks with `after`");
   }
 
@@ -54,7 +54,7 @@ class Fields {
     const auto* value = find(name);
     if (value && !value->is_boolean())
       throw Mistake(fmt::format("`{}` must be true or false", name));
-    return value && value->get<bool>();
+    return value != nullptr && value->get<bool>();
   }
 
   [[nodiscard]] TaskId id() const {

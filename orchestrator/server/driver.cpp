@@ -61,8 +61,7 @@ bool Driver::is_working_on(const Asker& asker) {
 void Driver::reply_later(const Asker& asker, Lane lane, SlowWork work) {
   if (asker.id == 0 || is_working_on(asker)) return;
   under_way_[asker.id] = asker.route;
-  auto& pool = lane == Lane::refs ? refs_ : (lane == Lane::transfers ? transfers_ : upkeep_);
-  pool.add([this, id = asker.id, work = std::move(work)](const std::stop_token& stop) {
+  pool_of(lane).add([this, id = asker.id, work = std::move(work)](const std::stop_token& stop) {
     Conclusion conclusion;
     try {
       conclusion = work(stop);
@@ -92,6 +91,11 @@ void Driver::commit() {
 
 void Driver::stop_slow_work() {
   for (auto* pool : {&refs_, &transfers_, &upkeep_}) pool->stop();
+}
+
+JobPool& Driver::pool_of(Lane lane) {
+  if (lane == Lane::refs) return refs_;
+  return lane == Lane::transfers ? transfers_ : upkeep_;
 }
 
 void Driver::post(std::function<void()> conclusion) {

@@ -53,6 +53,7 @@ class Driver {
   void stop_slow_work();
 
  private:
+  JobPool& pool_of(Lane lane);
   void post(std::function<void()> conclusion);
   void carry_out(const Effect& effect);
 

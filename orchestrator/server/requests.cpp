@@ -22,17 +22,32 @@ Driver::Conclusion just(Reply reply) {
   return [reply = std::move(reply)] { return reply; };
 }
 
+Reply invalid(std::string message) {
+  return Refusal{RefusalCause::invalid, std::move(message)};
+}
+
+Reply unknown(const RunId& run) {
+  return invalid(
+      fmt::format("there is no run named {}. Leave out --run for the latest.", run.text));
+}
+
 }  // namespace
 
-Requests::Requests(const fs::path& state, const Core& core, Store& store, const Vault& vault,
+Requests::Requests(fs::path state, const Core& core, Store& store, const Vault& vault,
                    const PackDesk& packs, Driver& driver)
-    : state_(state), core_(core), store_(store), vault_(vault), packs_(packs), driver_(driver) {}
+    : state_(std::move(state)),
+      core_(core),
+      store_(store),
+      vault_(vault),
+      packs_(packs),
+      driver_(driver) {}
 
 void Requests::serve(Incoming incoming) {
   peer_ = std::move(incoming.peer);
   asker_ = {std::move(incoming.route), incoming.id};
   if (driver_.is_working_on(asker_)) return;
-  std::visit([this](auto& request) { on(request); }, incoming.request);
+  auto answer = std::visit([this](auto& request) { return on(request); }, incoming.request);
+  if (answer) driver_.reply(asker_, std::move(*answer));
 }
 
 void Requests::serve_readers(Listener& listener) {
@@ -51,72 +66,72 @@ void Requests::serve_readers(Listener& listener) {
   });
 }
 
-void Requests::on(const Heartbeat& heartbeat) {
+Requests::Answer Requests::on(const Heartbeat& heartbeat) {
   const auto worker = worker_named(heartbeat.worker);
-  if (!worker.valid()) return refuse("the heartbeat names no worker");
+  if (!worker.valid()) return invalid("the heartbeat names no worker");
   driver_.note_route(worker, asker_.route);
-  driver_.reply(asker_, driver_.handle(WorkerHeard{worker, heartbeat}));
+  return driver_.handle(WorkerHeard{worker, heartbeat});
 }
 
-void Requests::on(const Report& report) {
+Requests::Answer Requests::on(const Report& report) {
   const WorkerReported event{worker_named(report.worker), report};
   const auto* lease = core_.lease(report.lease);
   const auto* iteration = std::get_if<Iteration>(&report.result);
   if (!iteration || !lease || lease->worker != event.worker || !iteration->commit.valid()) {
-    return driver_.reply(asker_, driver_.handle(event));
+    return driver_.handle(event);
   }
   // Git first: no record may name a commit that is not durable.
-  driver_.reply_later(asker_, Lane::refs,
-                      [this, event, commit = iteration->commit, run = lease->run,
-                       repository = core_.find(lease->run)->spec().repository](auto&) {
-                        vault_.refs(repository, run).pin({commit});
-                        return [this, event] { return driver_.handle(event); };
-                      });
+  return later(Lane::refs, [this, event, commit = iteration->commit, run = lease->run,
+                            repository = core_.find(lease->run)->spec().repository](auto&) {
+    vault_.refs(repository, run).pin({commit});
+    return [this, event] { return driver_.handle(event); };
+  });
 }
 
-void Requests::on(const Progress& progress) {
+Requests::Answer Requests::on(const Progress& progress) {
   const auto* lease = core_.lease(progress.lease);
-  if (!lease || lease->lost || lease->worker != worker_named(progress.worker)) return;
+  if (lease == nullptr || lease->lost || lease->worker != worker_named(progress.worker)) return {};
   const auto& tasks = core_.find(lease->run)->tasks;
   // Events are the core's word, and no worker's.
   driver_.add_log(lease->run,
                   {.kind = std::max(progress.kind, LogKind::warning),
                    .task = lease->kind == LeaseKind::task ? tasks[lease->task].id : TaskId{},
                    .text = excerpt(progress.text, limits::log_entry_bytes)});
+  return {};
 }
 
-void Requests::on(const ListTips& list) {
-  driver_.reply_later(asker_, Lane::refs,
-                      [this, list](auto&) { return just(Tips{vault_.tips(list.repository)}); });
+Requests::Answer Requests::on(const ListTips& list) {
+  return later(Lane::refs,
+               [this, list](auto&) { return just(Tips{vault_.tips(list.repository)}); });
 }
 
-void Requests::on(PutPack& chunk) {
-  driver_.reply_later(asker_, Lane::transfers, [this, chunk = std::move(chunk)](auto& stop) {
+Requests::Answer Requests::on(PutPack& chunk) {
+  return later(Lane::transfers, [this, chunk = std::move(chunk)](auto& stop) {
     return just(packs_.put(vault_.repository(chunk.repository), chunk, stop));
   });
 }
 
-void Requests::on(const GetPack& chunk) {
-  driver_.reply_later(asker_, Lane::transfers, [this, chunk](auto& stop) {
+Requests::Answer Requests::on(const GetPack& chunk) {
+  return later(Lane::transfers, [this, chunk](auto& stop) {
     return just(packs_.get(vault_.repository(chunk.repository), chunk, stop));
   });
 }
 
-void Requests::on(const StartRun& start) {
+Requests::Answer Requests::on(const StartRun& start) {
   for (const auto& [id, run] : core_.runs()) {
-    if (run->origin().token == start.token) return driver_.reply(asker_, RunName{id});
+    if (run->origin().token == start.token) return RunName{id};
   }
-  if (!start.spec.base.valid()) return refuse("the run names no base commit");
-  if (auto objection = objection_to(start.spec)) return refuse(std::move(*objection));
+  if (!start.spec.base.valid()) return invalid("the run names no base commit");
+  if (auto objection = objection_to(start.spec)) return invalid(std::move(*objection));
   const auto name = free_name(core_, reserved_names_, start);
   if (name.empty()) {
-    return refuse(
+    return invalid(
         fmt::format("there is a run named {} already. Choose another --name, or go on with "
                     "`afresh resume --run {}`.",
                     start.name.text, start.name.text));
   }
   reserved_names_.insert(name);
-  driver_.reply_later(asker_, Lane::refs, [this, name, start](auto&) {
+  return later(Lane::refs, [this, name, start](auto&) {
     std::optional<Refusal> refusal;
     try {
       vault_.refs(start.spec.repository, name).reset(start.spec.base, start.spec.base);
@@ -130,71 +145,74 @@ void Requests::on(const StartRun& start) {
   });
 }
 
-void Requests::on(const FindRun& find) {
+Requests::Answer Requests::on(const FindRun& find) {
   const Run* latest = nullptr;
   for (const auto& [id, run] : core_.runs()) {
     if (run->spec().repository != find.repository) continue;
     if (!latest || run->origin().started > latest->origin().started) latest = run.get();
   }
-  if (!latest) return refuse("this repository has no run here. Start one with `afresh run`.");
-  driver_.reply(asker_, RunName{latest->id()});
+  if (!latest) return invalid("this repository has no run here. Start one with `afresh run`.");
+  return RunName{latest->id()};
 }
 
-void Requests::on(const StopRun& stop) {
-  if (known(stop.run)) driver_.reply(asker_, driver_.handle(stop));
+Requests::Answer Requests::on(const StopRun& stop) {
+  return core_.find(stop.run) ? driver_.handle(stop) : unknown(stop.run);
 }
 
-void Requests::on(const ResumeRun& resume) {
-  const auto* run = known(resume.run);
-  if (!run) return;
+Requests::Answer Requests::on(const ResumeRun& resume) {
+  const auto* run = core_.find(resume.run);
+  if (!run) return unknown(resume.run);
   auto spec = run->spec();
   spec.settings = resume.settings;
-  if (auto objection = objection_to(spec)) return refuse(std::move(*objection));
-  driver_.reply(asker_, driver_.handle(resume));
+  if (auto objection = objection_to(spec)) return invalid(std::move(*objection));
+  return driver_.handle(resume);
 }
 
-void Requests::on(const GetStatus& get) {
-  if (const auto* run = known(get.run)) driver_.reply(asker_, status_of(*run, get));
+Requests::Answer Requests::on(const GetStatus& get) {
+  const auto* run = core_.find(get.run);
+  return run ? status_of(*run, get) : unknown(get.run);
 }
 
-void Requests::on(const ReadLog& read) {
-  if (known(read.run)) readers_.push_back({asker_, read, Driver::now() + longest_log_wait});
+Requests::Answer Requests::on(const ReadLog& read) {
+  if (!core_.find(read.run)) return unknown(read.run);
+  readers_.push_back({asker_, read, Driver::now() + longest_log_wait});
+  return {};
 }
 
-void Requests::on(const ListWorkers& /*list*/) {
-  driver_.reply(asker_, workers_of(core_, Driver::now()));
+Requests::Answer Requests::on(const ListWorkers& /*list*/) {
+  return workers_of(core_, Driver::now());
 }
 
-void Requests::on(const Backup& backup) {
+Requests::Answer Requests::on(const Backup& backup) {
   store_.commit();
   try {
     if (fs::exists(backup.folder)) {
-      return refuse(fmt::format("{} exists already. Name a new folder.", backup.folder));
+      return invalid(fmt::format("{} exists already. Name a new folder.", backup.folder));
     }
     const auto begun = std::make_shared<BackupUnderWay>(core_, store_, backup.folder);
-    driver_.reply_later(asker_, Lane::upkeep, [this, begun](auto& stop) {
+    return later(Lane::upkeep, [this, begun](auto& stop) {
       begun->finish(state_, vault_, stop);
       return just(Done{});
     });
   } catch (const std::exception& error) {
-    refuse(
+    return invalid(
         fmt::format("the orchestrator cannot write {}: {}. Name a folder that its user can write.",
                     backup.folder, error.what()));
   }
 }
 
-void Requests::on(const Collect& collect) {
+Requests::Answer Requests::on(const Collect& collect) {
   const auto old = runs_at_rest_since(core_, Driver::now() - collect.older_than);
   Collected collected;
   for (const auto& run : old) collected.runs.push_back(run.id);
-  if (collect.dry_run) return driver_.reply(asker_, collected);
+  if (collect.dry_run) return collected;
   for (const auto& run : collected.runs) {
     driver_.handle(ForgetRun{run});
     reserved_names_.insert(run);
   }
   // The reverse of the usual order: no record may outlive the commits that it names.
   store_.commit();
-  driver_.reply_later(asker_, Lane::upkeep, [this, old, collected](auto& stop) {
+  return later(Lane::upkeep, [this, old, collected](auto& stop) {
     erase_from_git(old, vault_, stop);
     return [this, collected] {
       for (const auto& run : collected.runs) reserved_names_.erase(run);
@@ -207,15 +225,9 @@ WorkerId Requests::worker_named(const WorkerName& name) const {
   return {peer_.name + "/" + name.text};
 }
 
-const Run* Requests::known(const RunId& id) {
-  const auto* run = core_.find(id);
-  if (!run)
-    refuse(fmt::format("there is no run named {}. Leave out --run for the latest.", id.text));
-  return run;
-}
-
-void Requests::refuse(std::string message) {
-  driver_.reply(asker_, Refusal{RefusalCause::invalid, std::move(message)});
+Requests::Answer Requests::later(Lane lane, Driver::SlowWork work) {
+  driver_.reply_later(asker_, lane, std::move(work));
+  return std::nullopt;
 }
 
 }  // namespace afresh

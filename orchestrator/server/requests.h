@@ -10,7 +10,7 @@ namespace afresh {
 // Answers peers' requests. The Listener has already checked that the peer may make them.
 class Requests {
  public:
-  Requests(const fs::path& state, const Core& core, Store& store, const Vault& vault,
+  Requests(fs::path state, const Core& core, Store& store, const Vault& vault,
            const PackDesk& packs, Driver& driver);
 
   void serve(Incoming incoming);
@@ -25,28 +25,28 @@ class Requests {
     Time deadline;
   };
 
-  void on(const Heartbeat& heartbeat);
-  void on(const Report& report);
-  void on(const Progress& progress);
-  void on(const ListTips& list);
-  void on(PutPack& chunk);
-  void on(const GetPack& chunk);
-  void on(const StartRun& start);
-  void on(const FindRun& find);
-  void on(const StopRun& stop);
-  void on(const ResumeRun& resume);
-  void on(const GetStatus& get);
-  void on(const ReadLog& read);
-  void on(const ListWorkers& list);
-  void on(const Backup& backup);
-  void on(const Collect& collect);
+  // Empty if the answer comes later, or none is wanted.
+  using Answer = std::optional<Reply>;
+
+  Answer on(const Heartbeat& heartbeat);
+  Answer on(const Report& report);
+  Answer on(const Progress& progress);
+  Answer on(const ListTips& list);
+  Answer on(PutPack& chunk);
+  Answer on(const GetPack& chunk);
+  Answer on(const StartRun& start);
+  Answer on(const FindRun& find);
+  Answer on(const StopRun& stop);
+  Answer on(const ResumeRun& resume);
+  Answer on(const GetStatus& get);
+  Answer on(const ReadLog& read);
+  Answer on(const ListWorkers& list);
+  Answer on(const Backup& backup);
+  Answer on(const Collect& collect);
 
   [[nodiscard]] WorkerId worker_named(const WorkerName& name) const;
 
-  // Refuses the request, and returns null, if there is no such run.
-  const Run* known(const RunId& id);
-
-  void refuse(std::string message);
+  Answer later(Driver::Lane lane, Driver::SlowWork work);
 
   fs::path state_;
   const Core& core_;
