@@ -61,6 +61,8 @@ TEST(ScriptedModel, ServesManyRequestsAtOnce) {
     all_arrived.arrive_and_wait();
     return ScriptedReply{.text = "hello"};
   });
+  // TSan cannot see how the library guards its statics, so one request sets them up first.
+  ASSERT_EQ(post(model, "{"), 400);
   std::vector<std::jthread> clients(count);
   for (auto& client : clients) {
     client = std::jthread([&] { EXPECT_EQ(post(model, request_with("")), 200); });
