@@ -62,7 +62,7 @@ TEST(ScriptedModel, ServesManyRequestsAtOnce) {
     return ScriptedReply{.text = "hello"};
   });
   // TSan cannot see how the library guards its statics, so one request sets them up first.
-  ASSERT_EQ(post(model, "{"), 400);
+  ASSERT_EQ(post(ScriptedModel(by_step({{.text = "hello"}})), request_with("")), 200);
   std::vector<std::jthread> clients(count);
   for (auto& client : clients) {
     client = std::jthread([&] { EXPECT_EQ(post(model, request_with("")), 200); });
