@@ -87,6 +87,7 @@ class Worker {
     const auto welcome = link_.call<Welcome>(heartbeat, abandon_.get_token());
     if (heartbeat.draining && heartbeat.leases.empty()) return false;
     if (options_.on_welcome) options_.on_welcome();
+    cache_.tick();
     lock.lock();
     changed_.wait_for(lock, abandon_.get_token(), welcome.interval, [&] { return has_news_; });
     return !abandon_.stop_requested();

@@ -49,14 +49,8 @@ void Repository::write_pack(const fs::path& pack, const std::vector<CommitId>& w
     if (!want.valid()) throw GitError(fmt::format("cannot pack '{}': not a commit", want.text));
     call.input += fmt::format("{}\n", want.text);
   }
-  const auto beyond = [&](const std::vector<CommitId>& commits) {
-    auto whole = call;
-    for (const auto& have : commits) whole.input += fmt::format("^{}\n", have.text);
-    return whole;
-  };
-  // A lone have is nearly always here, and asking first would take as long as the packing.
-  if (haves.size() == 1 && haves.front().valid() && try_git(beyond(haves)).succeeded()) return;
-  git(beyond(are_loose(haves) ? haves : present(haves)));
+  for (const auto& have : present(haves)) call.input += fmt::format("^{}\n", have.text);
+  git(call);
 }
 
 void Repository::read_pack(const fs::path& pack, const std::stop_token& stop) const {

@@ -1,6 +1,8 @@
 #pragma once
 // A git repository, driven through git's own program. Any thread may call.
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <stop_token>
@@ -11,6 +13,9 @@
 #include "schemas/work.h"
 
 namespace afresh {
+
+class Coprocess;
+class GitServants;
 
 // git failed. The text holds the subcommand and what git said.
 struct GitError : std::runtime_error {
@@ -49,6 +54,18 @@ struct TreeChange {
   TreeEntry after{};
 };
 
+struct ObjectInfo {
+  std::string id{};
+  std::string type{};
+  std::size_t bytes{};
+};
+
+struct MergedTree {
+  std::string tree{};  // With conflict markers, unless it is clean.
+  bool clean = true;
+  std::vector<std::string> conflicts{};
+};
+
 struct CommitStep {
   std::string message{};
   std::vector<TreeChange> changes{};
@@ -70,7 +87,8 @@ class Repository {
  public:
   // One of afresh's own bare repositories, made if it is missing; several threads or processes may
   // do so at once. The user's git settings do not reach it, and git never collects it by itself.
-  static Repository own(const fs::path& git_dir);
+  // With `servants`, most calls start no process.
+  static Repository own(const fs::path& git_dir, std::shared_ptr<GitServants> servants = {});
 
   // A user's repository, read with their settings.
   static Repository users(const fs::path& git_dir);
@@ -87,8 +105,18 @@ class Repository {
   // Those of `commits` that are here, in the same order.
   [[nodiscard]] std::vector<CommitId> present(const std::vector<CommitId>& commits) const;
 
-  // Whether all are here. Mostly answers without running git.
-  [[nodiscard]] bool has(const std::vector<CommitId>& commits) const;
+  [[nodiscard]] bool has(const std::vector<CommitId>& commits) const {
+    return present(commits) == commits;
+  }
+
+  // What each revision names, if anything.
+  [[nodiscard]] std::vector<std::optional<ObjectInfo>> look_up(
+      const std::vector<std::string>& revisions) const;
+
+  [[nodiscard]] std::string read_blob(const std::string& revision) const;
+  [[nodiscard]] std::string write_blob(std::string_view bytes) const {
+    return write_object("blob", bytes);
+  }
 
   [[nodiscard]] bool is_ancestor(const CommitId& ancestor, const CommitId& descendant) const;
 
@@ -104,6 +132,9 @@ class Repository {
   // `tree` is any revision that names a tree. Never signs.
   [[nodiscard]] CommitId commit_tree(const std::string& tree, const std::vector<CommitId>& parents,
                                      const std::string& message, const Author& author) const;
+
+  // Without a checkout. Throws GitError if they share no history.
+  [[nodiscard]] MergedTree merge(const CommitId& ours, const CommitId& theirs) const;
 
   // All or nothing.
   void update_refs(const std::vector<RefUpdate>& updates) const;
@@ -122,9 +153,9 @@ class Repository {
   [[nodiscard]] std::vector<TreeChange> changes(std::string_view from, std::string_view to,
                                                 const std::vector<std::string>& globs = {}) const;
 
-  // The same for many pairs of commits, in one run of git.
-  [[nodiscard]] std::vector<std::vector<TreeChange>> changes(
-      const std::vector<std::pair<CommitId, CommitId>>& pairs) const;
+  // What a tree or commit holds at a path, unless that is a folder.
+  [[nodiscard]] std::optional<TreeEntry> entry_at(std::string_view tree,
+                                                  const std::string& path) const;
 
   // The commit's regular files, without links and submodules; with `globs`, those that match one.
   [[nodiscard]] std::vector<std::string> files(const CommitId& commit,
@@ -150,12 +181,24 @@ class Repository {
  private:
   Repository(fs::path git_dir, Environment environment, bool own);
 
-  [[nodiscard]] bool are_loose(const std::vector<CommitId>& commits) const;
+  [[nodiscard]] Invocation invocation_of(const GitCall& call) const;
+
+  // Talks with git in a batch mode. Throws GitError if git ends meanwhile.
+  void consult(std::vector<std::string> arguments,
+               const std::function<void(Coprocess&)>& talk) const;
+
+  // Throws GitError unless each names an object.
+  [[nodiscard]] std::vector<std::string> ids_of(const std::vector<std::string>& revisions) const;
+  [[nodiscard]] std::string write_object(const std::string& type, std::string_view bytes) const;
+  [[nodiscard]] std::vector<TreeChange> diff(std::string_view from, std::string_view to,
+                                             const std::vector<std::string>& pathspecs) const;
+  void change_refs(const std::string& instructions) const;
   void merge_packs_if_many(const std::stop_token& stop) const;
 
   fs::path git_dir_;
   Environment environment_;
   bool own_;
+  std::shared_ptr<GitServants> servants_;
 };
 
 }  // namespace afresh

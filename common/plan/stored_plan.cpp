@@ -23,7 +23,7 @@ Plan stored_plan(const Repository& repository, const CommitId& commit, const Pla
                          : find_tree_file(repository, file.parcel.text, name_in_parcel);
   if (!found) throw SourceProblem(fmt::format("the plan {} is not on the branch.", file.path));
   if (found->bytes > limits::plan_bytes) throw_plan_too_large(file.path);
-  return read_plan(read_blob(repository, found->blob), file.path);
+  return read_plan(repository.read_blob(found->blob), file.path);
 }
 
 }  // namespace afresh

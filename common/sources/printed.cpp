@@ -24,7 +24,7 @@ Printed unpack_printed(const Repository& repository, const CommitId& parcel) {
     const auto file = find_tree_file(repository, parcel.text, name);
     if (!file || file->bytes > 2 * limits::listing_bytes)
       throw GitError(fmt::format("{} does not hold what a command printed", parcel.text));
-    return read_blob(repository, file->blob);
+    return repository.read_blob(file->blob);
   };
   Printed printed{{.output = text("output"), .errors = text("errors")}, text("root")};
   std::istringstream(text("status")) >> printed.finished.exit_code >> printed.finished.timed_out;

@@ -2,29 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
 namespace afresh {
 
 std::optional<TreeFile> find_tree_file(const Repository& repository, const std::string& tree,
                                        const std::string& path) {
-  std::istringstream entry(repository.git(
-      {{"--literal-pathspecs", "ls-tree", "--full-tree", "--long", "-z", tree, "--", path}}));
-  TreeFile file;
-  std::string type;
-  entry >> file.mode >> type >> file.blob >> file.bytes;
-  if (!file.mode.starts_with("100")) return std::nullopt;
-  return file;
-}
-
-std::string read_blob(const Repository& repository, const std::string& name) {
-  auto finished = repository.try_git({{"cat-file", "blob", name}});
-  if (!finished.succeeded()) throw GitError("git cat-file failed: " + finished.errors);
-  return std::move(finished.output);
-}
-
-std::string write_blob(const Repository& repository, std::string bytes) {
-  return repository.git({{"hash-object", "-w", "--stdin"}, std::move(bytes)});
+  auto entry = repository.entry_at(tree, path);
+  if (!entry || !entry->is_file()) return std::nullopt;
+  const auto blob = repository.look_up({entry->id}).front();
+  if (!blob) throw GitError("git has lost the file " + entry->id);
+  return TreeFile{std::move(entry->mode), std::move(entry->id), blob->bytes};
 }
 
 std::string tree_with_file(const Repository& repository, const std::string& tree,
@@ -43,15 +29,17 @@ std::string tree_with_file(const Repository& repository, const std::string& tree
   return git({"write-tree"});
 }
 
-std::string tree_of_texts(const Repository& repository, std::map<std::string, std::string> texts) {
+std::string tree_of_texts(const Repository& repository,
+                          const std::map<std::string, std::string>& texts) {
   std::string entries;
-  for (auto& [name, text] : texts)
-    entries += fmt::format("100644 blob {}\t{}\n", write_blob(repository, std::move(text)), name);
+  for (const auto& [name, text] : texts)
+    entries += fmt::format("100644 blob {}\t{}\n", repository.write_blob(text), name);
   return repository.git({{"mktree"}, entries});
 }
 
-CommitId parcel_of_texts(const Repository& repository, std::map<std::string, std::string> texts) {
-  return repository.commit_tree(tree_of_texts(repository, std::move(texts)), {}, "A parcel", {});
+CommitId parcel_of_texts(const Repository& repository,
+                         const std::map<std::string, std::string>& texts) {
+  return repository.commit_tree(tree_of_texts(repository, texts), {}, "A parcel", {});
 }
 
 }  // namespace afresh

@@ -19,17 +19,16 @@ struct TreeFile {
 std::optional<TreeFile> find_tree_file(const Repository& repository, const std::string& tree,
                                        const std::string& path);
 
-std::string read_blob(const Repository& repository, const std::string& name);
-std::string write_blob(const Repository& repository, std::string bytes);
-
 // A tree that differs from `tree` in this one file.
 std::string tree_with_file(const Repository& repository, const std::string& tree,
                            const std::string& path, const TreeFile& file);
 
 // A tree of plain files, by their names, which are words.
-std::string tree_of_texts(const Repository& repository, std::map<std::string, std::string> texts);
+std::string tree_of_texts(const Repository& repository,
+                          const std::map<std::string, std::string>& texts);
 
 // A commit with no parent, in which texts too large for a message travel.
-CommitId parcel_of_texts(const Repository& repository, std::map<std::string, std::string> texts);
+CommitId parcel_of_texts(const Repository& repository,
+                         const std::map<std::string, std::string>& texts);
 
 }  // namespace afresh

@@ -136,18 +136,15 @@ std::optional<Plan> readable_plan(const Repository& repository, const CommitId& 
 std::optional<std::string> with_plan_ticked(const Repository& repository,
                                             const std::string& merged_tree, const PlanTick& tick) {
   auto file = find_tree_file(repository, tick.top.text, tick.path);
-  const bool edited = !repository
-                           .git({{"--literal-pathspecs", "diff-tree", "-r", "--name-only",
-                                  tick.base.text, tick.theirs.text, "--", tick.path}})
-                           .empty();
+  const bool edited = repository.entry_at(tick.base.text, tick.path) !=
+                      repository.entry_at(tick.theirs.text, tick.path);
   if (!file || (!edited && tick.key.empty())) return merged_tree;
   auto plan = readable_plan(repository, tick.top, tick.path);
   if (!plan) return merged_tree;  // The user's own update broke it, and there is nothing to tick.
   if (edited) plan = with_edits(repository, tick, *plan);
   if (!plan) return std::nullopt;
-  file->blob = write_blob(repository, with_marks(*plan, [&](const PlanEntry& entry) {
-                            return entry.done || entry.key == tick.key;
-                          }));
+  file->blob = repository.write_blob(with_marks(
+      *plan, [&](const PlanEntry& entry) { return entry.done || entry.key == tick.key; }));
   return tree_with_file(repository, merged_tree, tick.path, *file);
 }
 
@@ -173,7 +170,7 @@ std::optional<std::string> with_plan_updated(const Repository& repository,
   const auto text = merged_text(repository, with_marks(*base, is_done), with_marks(*top, is_done),
                                 with_marks(*theirs, is_done));
   if (!text || !if_readable([&] { return read_plan(*text, tick.path); })) return std::nullopt;
-  file->blob = write_blob(repository, *text);
+  file->blob = repository.write_blob(*text);
   return tree_with_file(repository, merged_tree, tick.path, *file);
 }
 

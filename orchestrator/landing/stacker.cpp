@@ -16,39 +16,61 @@ namespace {
 constexpr std::size_t max_rivals = 3;
 constexpr std::size_t max_paths_searched = 100;
 
-struct Merge {
-  std::string tree;
-  bool clean = true;
-  std::vector<std::string> conflicts{};
-};
-
 class Stacker {
  public:
   Stacker(const Repository& repository, const Stack& stack)
-      : repository_(repository), stack_(stack), top_(stack.tip), top_tree_(tree_of(stack.tip)) {}
+      : repository_(repository), stack_(stack), plain_(repository, stack) {
+    rise_to(stack.tip);
+  }
 
-  [[nodiscard]] const CommitId& top() const { return top_; }
+  void add(const Candidate& given) {
+    const auto candidate = given.undoes ? opposite_of(given) : given;
+    auto forbidden = forbidden_paths(candidate);
+    if (forbidden.empty() && plain_.take(given)) return;
+    place_plain_edits();
+    if (!forbidden.empty()) {
+      placements_.push_back({.task = candidate.task,
+                             .kind = Placement::Kind::forbidden,
+                             .paths = std::move(forbidden)});
+      return;
+    }
+    const auto below = top_;
+    if (auto placement = place(candidate)) placements_.push_back(std::move(*placement));
+    if (&given != &stack_.candidates.back()) plain_.note_merged(below, top_);
+  }
+
+  Stacked finish(const RunRefs& refs) {
+    place_plain_edits();
+    std::vector<CommitId> to_pin;
+    for (const auto& placement : placements_) {
+      if (placement.kind == Placement::Kind::conflict) to_pin.push_back(placement.commit);
+    }
+    if (top_ != stack_.tip) to_pin.push_back(top_);
+    refs.pin(to_pin);
+    return {std::move(placements_)};
+  }
+
+ private:
+  void rise_to(const CommitId& commit) {
+    top_ = commit;
+    top_tree_ = repository_.tree_of(commit);
+  }
 
   [[nodiscard]] Candidate opposite_of(Candidate candidate) const {
-    candidate.commit = repository_.commit_tree(tree_of({candidate.commit.text + "^"}),
-                                               {candidate.commit}, "Revert\n", stack_.author);
+    candidate.commit = repository_.commit_tree(candidate.commit.text + "^", {candidate.commit},
+                                               "Revert\n", stack_.author);
     return candidate;
   }
 
-  std::vector<CommitId> place_all(const std::vector<CommitStep>& steps) {
-    auto commits = repository_.commit_series(top_, steps, stack_.author);
-    top_ = commits.at(steps.size() - 1);
-    top_tree_ = tree_of(top_);
-    return commits;
+  void place_plain_edits() {
+    auto placed = plain_.place_on(top_);
+    if (placed.empty()) return;
+    rise_to(placed.back().commit);
+    std::ranges::move(placed, std::back_inserter(placements_));
   }
 
   std::optional<Placement> place(const Candidate& candidate) {
     Placement placement{.task = candidate.task};
-    placement.paths = forbidden_paths(candidate);
-    if (!placement.paths.empty()) {
-      placement.kind = Placement::Kind::forbidden;
-      return placement;
-    }
     auto merged = merge(candidate);
     std::vector parents{top_};
     if (candidate.upstream.empty()) {
@@ -62,8 +84,7 @@ class Stacker {
           repository_.commit_tree(merged.tree, parents, candidate.message, stack_.author);
       placement.recheck = candidate.has_checks && candidate.base != top_ &&
                           own_files_changed(candidate, placement.commit);
-      top_ = placement.commit;
-      top_tree_ = merged.tree;
+      rise_to(placement.commit);
       return placement;
     }
     // What it clashes with, or repeats, may yet fail the gate.
@@ -78,11 +99,6 @@ class Stacker {
     return placement;
   }
 
- private:
-  [[nodiscard]] std::string tree_of(const CommitId& commit) const {
-    return repository_.tree_of(commit);
-  }
-
   // What the user's own commits did to protected paths is the user's affair.
   [[nodiscard]] std::vector<std::string> forbidden_paths(const Candidate& candidate) const {
     if (stack_.protect.empty()) return {};
@@ -95,7 +111,7 @@ class Stacker {
   }
 
   // The plan is merged by its own rules, under which ticks never conflict.
-  void settle_plan(const Candidate& candidate, Merge& merged) const {
+  void settle_plan(const Candidate& candidate, MergedTree& merged) const {
     if (stack_.plan.empty()) return;
     const bool clashes_elsewhere = std::ranges::any_of(
         merged.conflicts, [&](const auto& path) { return path != stack_.plan; });
@@ -120,7 +136,7 @@ class Stacker {
     }
   }
 
-  void settle_updated_plan(const Candidate& candidate, Merge& merged) const {
+  void settle_updated_plan(const Candidate& candidate, MergedTree& merged) const {
     if (std::ranges::count(merged.conflicts, stack_.plan) == 0) return;
     const CommitId base{repository_.git({{"merge-base", top_.text, candidate.commit.text}})};
     const auto tree = with_plan_updated(repository_, merged.tree,
@@ -138,16 +154,10 @@ class Stacker {
     return repository_.commit_tree(top_tree_, {candidate.base}, "The branch\n", stack_.author);
   }
 
-  [[nodiscard]] Merge merge(const Candidate& candidate) const {
-    if (candidate.base == top_ && candidate.upstream.empty()) return {tree_of(candidate.commit)};
-    const auto finished =
-        repository_.try_git({{"merge-tree", "--write-tree", "--name-only", "-z", "--no-messages",
-                              our_side(candidate).text, candidate.commit.text}});
-    auto fields = split(finished.output, '\0');
-    if (finished.exit_code > 1 || fields.empty())
-      throw GitError("git merge-tree: " + finished.errors);
-    std::erase(fields, "");
-    return {fields.front(), finished.exit_code == 0, {fields.begin() + 1, fields.end()}};
+  [[nodiscard]] MergedTree merge(const Candidate& candidate) const {
+    if (candidate.base == top_ && candidate.upstream.empty())
+      return {repository_.tree_of(candidate.commit)};
+    return repository_.merge(our_side(candidate), candidate.commit);
   }
 
   [[nodiscard]] bool own_files_changed(const Candidate& candidate, const CommitId& stacked) const {
@@ -174,6 +184,8 @@ class Stacker {
 
   const Repository& repository_;
   const Stack& stack_;
+  PlainEdits plain_;
+  std::vector<Placement> placements_;
   CommitId top_;
   std::string top_tree_;
 };
@@ -182,28 +194,11 @@ class Stacker {
 
 Stacked stack_candidates(const RunRefs& refs, const Stack& stack, const std::stop_token& stop) {
   Stacker stacker(refs.repository(), stack);
-  Stacked stacked;
-  std::vector<CommitId> to_pin;
-  PlainEdits plain(refs.repository(), stack);
-  for (std::size_t next = 0; next < stack.candidates.size();) {
+  for (const auto& candidate : stack.candidates) {
     if (stop.stop_requested()) throw Interrupted();
-    if (const auto steps = plain.take_from(next, stacker.top()); !steps.empty()) {
-      for (auto& commit : stacker.place_all(steps))
-        stacked.placements.push_back(
-            {.task = stack.candidates[next++].task, .commit = std::move(commit)});
-      continue;
-    }
-    const auto& candidate = stack.candidates[next++];
-    const auto below = stacker.top();
-    auto placement = stacker.place(candidate.undoes ? stacker.opposite_of(candidate) : candidate);
-    plain.note_merged(below, stacker.top());
-    if (!placement) continue;
-    if (placement->kind == Placement::Kind::conflict) to_pin.push_back(placement->commit);
-    stacked.placements.push_back(std::move(*placement));
+    stacker.add(candidate);
   }
-  if (stacker.top() != stack.tip) to_pin.push_back(stacker.top());
-  refs.pin(to_pin);
-  return stacked;
+  return stacker.finish(refs);
 }
 
 }  // namespace afresh

@@ -9,6 +9,7 @@
 
 #include "common/git/lfs.h"
 #include "common/git/patch_ref.h"
+#include "common/git/servants.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -113,9 +114,16 @@ void RunRefs::erase() const {
   if (!deletions.empty()) repository_.update_refs(deletions);
 }
 
+Vault::Vault(fs::path folder)
+    : folder_(std::move(folder)), servants_(std::make_shared<GitServants>()) {}
+
+void Vault::tick() const {
+  servants_->dismiss_old();
+}
+
 Repository Vault::repository(const RepositoryId& id) const {
   if (!id.valid()) throw GitError("the request names no repository");
-  return Repository::own(folder_ / (id.text + ".git"));
+  return Repository::own(folder_ / (id.text + ".git"), servants_);
 }
 
 RunRefs Vault::refs(const RepositoryId& id, const RunId& run) const {

@@ -46,7 +46,7 @@ class RunRefs {
 // The orchestrator's bare repositories: FOLDER/ID.git. Several local runs may share the folder.
 class Vault {
  public:
-  explicit Vault(fs::path folder) : folder_(std::move(folder)) {}
+  explicit Vault(fs::path folder);
 
   [[nodiscard]] Repository repository(const RepositoryId& id) const;
   [[nodiscard]] RunRefs refs(const RepositoryId& id, const RunId& run) const;
@@ -58,8 +58,12 @@ class Vault {
   // objects go with the last run.
   void compact(const RepositoryId& id, const std::stop_token& stop) const;
 
+  // Call every few seconds.
+  void tick() const;
+
  private:
   fs::path folder_;
+  std::shared_ptr<GitServants> servants_;
 };
 
 }  // namespace afresh

@@ -98,6 +98,7 @@ void Server::run(const std::stop_token& stop) {
       if (self.drives_runs) self.driver.handle(Tick{});
       if (self.monitor) self.monitor->publish(metrics_of(self.core, now));
       self.packs.sweep(abandoned_pack_age);
+      self.vault.tick();
     }
     self.driver.commit();
     self.requests.serve_readers(self.listener);

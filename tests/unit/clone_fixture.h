@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "common/git/servants.h"
 #include "common/text/text.h"
 #include "tests/support/scratch_repository.h"
 #include "worker/workspace/clone.h"
@@ -71,7 +72,8 @@ class Clones : public testing::Test {
 
   ScratchRepository source;
   TemporaryFolder folder;
-  Repository objects = Repository::own(folder.path() / "objects.git");
+  Repository objects =
+      Repository::own(folder.path() / "objects.git", std::make_shared<GitServants>());
   std::unique_ptr<Clone> clone = take_clone();
   CommitId base;
 };

@@ -387,7 +387,7 @@ class Ticks : public testing::Test {
     const PlanTick tick{path, read_plan(base, path).entries[0].key, with_plan(base),
                         with_plan(theirs), with_plan(top)};
     const auto tree = with_plan_ticked(repository, tick.theirs.text, tick);
-    return tree ? read_blob(repository, *tree + ":" + path) : "a clash";
+    return tree ? repository.read_blob(*tree + ":" + path) : "a clash";
   }
 
   std::string path = "docs/[my] plan";
@@ -429,7 +429,7 @@ TEST_F(Ticks, AnUpdateKeepsTheTicksOfBothSidesAndAllTheUsersEdits) {
     const PlanTick tick{path, "", with_plan("old\n- [ ] a\n- [ ] b\n- [ ] c\n- [x] d\n"),
                         with_plan(theirs), with_plan("new\n- [x] a\n- [ ] b\n- [ ] c\n- [x] d\n")};
     const auto tree = with_plan_updated(repository, tick.top.text, tick);
-    return tree ? read_blob(repository, *tree + ":" + path) : "a clash";
+    return tree ? repository.read_blob(*tree + ":" + path) : "a clash";
   };
   EXPECT_EQ(updated("old\n- [ ] a\n- [ ] bee\n- [x] c\n- [ ] d\n"),
             "new\n- [x] a\n- [ ] bee\n- [x] c\n- [ ] d\n");

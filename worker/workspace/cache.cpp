@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "common/git/servants.h"
 #include "common/text/text.h"
 #include "common/wire/pack_transfer.h"
 #include "worker/workspace/reclaim.h"
@@ -54,11 +55,11 @@ std::uint64_t disk_usage(const fs::path& folder) {
 }  // namespace
 
 CachedRepository::CachedRepository(const fs::path& cache, RepositoryId id, std::mutex& fetching,
-                                   CheckTurns& turns)
+                                   CheckTurns& turns, std::shared_ptr<GitServants> servants)
     : id_(std::move(id)),
       folder_(cache / id_.text),
       in_use_(mark_in_use(folder_)),
-      objects_(Repository::own(folder_ / "objects.git")),
+      objects_(Repository::own(folder_ / "objects.git", std::move(servants))),
       fetching_(fetching),
       turns_(turns) {}
 
@@ -68,20 +69,12 @@ Slot CachedRepository::take_slot(const fs::path& clones) const {
 
 void CachedRepository::fetch(Link& link, const std::vector<CommitId>& commits,
                              const std::stop_token& stop) const {
-  // The latest that were fetched. Most tasks start from one of them, and need not ask git. It
-  // lies among the objects, so that it cannot outlast them.
-  const auto list = objects_.git_dir() / "afresh-haves";
-  const auto are_here = [&](const std::vector<CommitId>& haves) {
-    return std::ranges::all_of(
-               commits,
-               [&](const CommitId& commit) { return std::ranges::count(haves, commit) > 0; }) ||
-           objects_.has(commits);
-  };
-  if (are_here(commits_listed_in(list))) return;
+  if (objects_.has(commits)) return;
   const std::scoped_lock lock(fetching_);
-  auto haves = commits_listed_in(list);
-  if (are_here(haves)) return;
-  haves = objects_.present(haves);
+  if (objects_.has(commits)) return;
+  // The latest that were fetched. It lies among the objects, so that it cannot outlast them.
+  const auto list = objects_.git_dir() / "afresh-haves";
+  auto haves = objects_.present(commits_listed_in(list));
   receive_commits(link, objects_, {id_, commits, haves, folder_ / "spool"}, stop);
   std::erase_if(haves, [&](const CommitId& have) { return std::ranges::count(commits, have) > 0; });
   haves.insert(haves.begin(), commits.begin(), commits.end());
@@ -117,11 +110,18 @@ void CachedRepository::ship_lfs(Link& link, const std::vector<std::string>& oids
   send_lfs(link, id_, files, stop);
 }
 
+Cache::Cache(fs::path folder)
+    : folder_(std::move(folder)), servants_(std::make_shared<GitServants>()) {}
+
+void Cache::tick() const {
+  servants_->dismiss_old();
+}
+
 CachedRepository Cache::open(const RepositoryId& id) {
   std::unique_lock lock(mutex_);
   auto& fetching = fetching_[id];
   lock.unlock();
-  return {folder_, id, fetching, turns_};
+  return {folder_, id, fetching, turns_, servants_};
 }
 
 Trimmed trim_cache(const fs::path& folder, std::uint64_t max_bytes, Duration min_idle) {

@@ -15,7 +15,8 @@ namespace afresh {
 // gates. It is safe from trim_cache() while this object lives.
 class CachedRepository {
  public:
-  CachedRepository(const fs::path& cache, RepositoryId id, std::mutex& fetching, CheckTurns& turns);
+  CachedRepository(const fs::path& cache, RepositoryId id, std::mutex& fetching, CheckTurns& turns,
+                   std::shared_ptr<GitServants> servants);
 
   [[nodiscard]] const Repository& objects() const { return objects_; }
   [[nodiscard]] fs::path slots() const { return folder_ / "slots"; }
@@ -55,9 +56,12 @@ class CachedRepository {
 // Any thread may call. Several processes may share the folder.
 class Cache {
  public:
-  explicit Cache(fs::path folder) : folder_(std::move(folder)) {}
+  explicit Cache(fs::path folder);
 
   CachedRepository open(const RepositoryId& id);
+
+  // Call every few seconds.
+  void tick() const;
 
  private:
   fs::path folder_;
@@ -65,6 +69,7 @@ class Cache {
   // So that many slots that start together fetch a repository once.
   std::map<RepositoryId, std::mutex> fetching_;
   CheckTurns turns_;
+  std::shared_ptr<GitServants> servants_;
 };
 
 struct Trimmed {

@@ -40,7 +40,7 @@ bool adds_a_secret(const Secrets& secrets, const Repository& objects, const fs::
   const auto found = found_in(files / change.path, std::move(values));
   if (found.empty()) return false;
   if (!change.before.is_file()) return true;
-  const auto before = objects.git({{"cat-file", "blob", change.before.id}});
+  const auto before = objects.read_blob(change.before.id);
   return !std::ranges::all_of(found, [&](const auto& value) { return holds(before, value); });
 }
 
