@@ -5,39 +5,58 @@
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 #include <cctype>
+#include <optional>
+#include <utility>
 
 namespace afresh {
 namespace {
+
+constexpr std::size_t longest_character = 4;
 
 bool is_continuation(char c) {
   return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U;
 }
 
-// These two take valid UTF-8, and cut between characters.
-std::string_view first_bytes(std::string_view text, std::size_t count) {
+// The length of the start that is valid UTF-8.
+std::size_t valid_length(std::string_view bytes) {
+  namespace utf = boost::locale::utf;
+  const auto* const end = bytes.end();
+  const auto* at = bytes.begin();
+  while (at != end) {
+    const auto* next = at;
+    if (static_cast<unsigned char>(*at) < 0x80U) {
+      ++next;
+    } else if (const auto point = utf::utf_traits<char>::decode(next, end);
+               point == utf::illegal || point == utf::incomplete) {
+      break;
+    }
+    at = next;
+  }
+  return static_cast<std::size_t>(at - bytes.begin());
+}
+
+// These two give an end of valid_utf8(bytes), cut between characters, and read no more than that.
+std::string first_bytes(std::string_view bytes, std::size_t count) {
+  auto text = valid_utf8(bytes.substr(0, count + longest_character));
   if (count >= text.size()) return text;
   while (count > 0 && is_continuation(text[count])) --count;
-  return text.substr(0, count);
+  return text.erase(count);
 }
 
-std::string_view last_bytes(std::string_view text, std::size_t count) {
-  text.remove_prefix(text.size() - std::min(count, text.size()));
-  while (!text.empty() && is_continuation(text.front())) text.remove_prefix(1);
+std::string last_bytes(std::string_view bytes, std::size_t count) {
+  bytes.remove_prefix(bytes.size() - std::min(count + longest_character, bytes.size()));
+  const auto text = valid_utf8(bytes);
+  auto start = text.size() - std::min(count, text.size());
+  while (start < text.size() && is_continuation(text[start])) ++start;
+  return text.substr(start);
+}
+
+// Empty if valid_utf8(bytes) is longer. It is never shorter than the bytes.
+std::optional<std::string> valid_within(std::string_view bytes, std::size_t max_bytes) {
+  if (bytes.size() > max_bytes) return std::nullopt;
+  auto text = valid_utf8(bytes);
+  if (text.size() > max_bytes) return std::nullopt;
   return text;
-}
-
-// Calls `visit(code_point, its_bytes)` for each character.
-template <class Visit>
-void for_each_character(std::string_view bytes, Visit visit) {
-  namespace utf = boost::locale::utf;
-  while (!bytes.empty()) {
-    const auto* end = bytes.begin();
-    const auto point = utf::utf_traits<char>::decode(end, bytes.end());
-    const bool valid = point != utf::illegal && point != utf::incomplete;
-    const auto length = valid ? static_cast<std::size_t>(end - bytes.begin()) : 1;
-    visit(valid ? point : 0xFFFDU, valid ? bytes.substr(0, length) : "\uFFFD");
-    bytes.remove_prefix(length);
-  }
 }
 
 }  // namespace
@@ -45,39 +64,48 @@ void for_each_character(std::string_view bytes, Visit visit) {
 std::string valid_utf8(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
-  for_each_character(bytes, [&](std::uint32_t, std::string_view character) { text += character; });
-  return text;
+  for (;;) {
+    const auto valid = valid_length(bytes);
+    text.append(bytes.data(), valid);
+    if (valid == bytes.size()) return text;
+    text += "\uFFFD";
+    bytes.remove_prefix(valid + 1);
+  }
 }
 
 std::string printable(std::string_view bytes) {
+  const auto valid = valid_utf8(replace_all(bytes, "\r\n", "\n"));
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(valid[at]); };
   std::string text;
-  for_each_character(replace_all(bytes, "\r\n", "\n"), [&](std::uint32_t point, auto character) {
-    const bool control = point < 0x20 || (point >= 0x7F && point < 0xA0);
-    if (control && point != '\n' && point != '\t') {
-      text += fmt::format("\\x{:02x}", point);
+  for (std::size_t at = 0; at < valid.size(); ++at) {
+    // U+0080 to U+009F are written as 0xC2 and then their own number.
+    const bool high_control = byte(at) == 0xC2 && byte(at + 1) < 0xA0;
+    if (high_control) ++at;
+    const auto c = byte(at);
+    if (high_control || c == 0x7F || (c < 0x20 && c != '\n' && c != '\t')) {
+      text += fmt::format("\\x{:02x}", c);
     } else {
-      text += character;
+      text += valid[at];
     }
-  });
+  }
   return text;
 }
 
 std::string excerpt(std::string_view bytes, std::size_t max_bytes) {
-  auto text = valid_utf8(bytes);
-  if (text.size() <= max_bytes) return text;
+  if (auto whole = valid_within(bytes, max_bytes)) return *std::move(whole);
   constexpr std::string_view mark = "\n[... cut ...]\n";
-  if (max_bytes < 2 * mark.size()) return std::string(first_bytes(text, max_bytes));
+  if (max_bytes < 2 * mark.size()) return first_bytes(bytes, max_bytes);
   const auto half = (max_bytes - mark.size()) / 2;
-  return fmt::format("{}{}{}", first_bytes(text, half), mark, last_bytes(text, half));
+  return fmt::format("{}{}{}", first_bytes(bytes, half), mark, last_bytes(bytes, half));
 }
 
 std::string headline(std::string_view bytes, std::size_t max_bytes) {
   bytes = trimmed(bytes);
-  auto line = valid_utf8(trimmed(bytes.substr(0, bytes.find('\n'))));
-  if (line.size() <= max_bytes) return line;
+  const auto line = trimmed(bytes.substr(0, bytes.find('\n')));
+  if (auto whole = valid_within(line, max_bytes)) return *std::move(whole);
   constexpr std::string_view mark = "...";
   if (max_bytes < mark.size()) return {};
-  return fmt::format("{}{}", first_bytes(line, max_bytes - mark.size()), mark);
+  return first_bytes(line, max_bytes - mark.size()).append(mark);
 }
 
 std::string_view trimmed(std::string_view text) {
