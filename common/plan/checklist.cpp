@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <iterator>
 #include <memory>
@@ -16,6 +15,7 @@
 #include "common/limits.h"
 #include "common/plan/formats.h"
 #include "common/sources/selection.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -124,10 +124,10 @@ std::string_view command_in(std::string_view text) {
 
 std::string letters_of(std::string text) {
   std::erase_if(text, [](unsigned char c) { return std::ispunct(c) != 0 || c == ' '; });
-  return boost::to_lower_copy(text);
+  return lower_case(text);
 }
 
-std::vector<std::string> words_of(std::string text) {
+std::vector<std::string> names_in(std::string text) {
   std::ranges::replace_if(text, [](char c) { return c == ',' || c == '`' || c == '\t'; }, ' ');
   auto words = split(text, ' ');
   std::erase(words, "");
@@ -137,12 +137,12 @@ std::vector<std::string> words_of(std::string text) {
 class ChecklistReader {
  public:
   explicit ChecklistReader(Plan& plan)
-      : plan_(plan), lines_(lines_of(std::string_view(plan.text).substr(text_start(plan.text)))) {}
+      : plan_(plan), lines_(lines_of(without_byte_order_mark(plan.text))) {}
 
   void read() {
     require_within_limits(lines_);
     owners_.assign(lines_.size(), nobody);
-    const auto blocks = without_inlines(plan_.text.substr(text_start(plan_.text)));
+    const auto blocks = without_inlines(std::string(without_byte_order_mark(plan_.text)));
     const std::unique_ptr<cmark_node, decltype(&cmark_node_free)> document(
         cmark_parse_document(blocks.data(), blocks.size(), CMARK_OPT_DEFAULT), cmark_node_free);
     const std::unique_ptr<cmark_iter, decltype(&cmark_iter_free)> walk(
@@ -261,7 +261,7 @@ class ChecklistReader {
     std::string written(trimmed(text.substr(0, colon)));
     const bool bold_colon = written.starts_with("**") && text.substr(colon).starts_with(":**");
     std::erase(written, '*');
-    const auto name = boost::to_lower_copy(written);
+    const auto name = lower_case(written);
     if (std::ranges::count(field_names, name) == 0) return std::nullopt;
 
     std::string value(trimmed(text.substr(colon + (bold_colon ? 3 : 1))));
@@ -312,7 +312,7 @@ class ChecklistReader {
 
   void add_wait(const Field& field, PlanEntry& waiter) {
     give_lines(field.paragraph, taken);
-    std::ranges::move(words_of(field.value), std::back_inserter(waiter.after));
+    std::ranges::move(names_in(field.value), std::back_inserter(waiter.after));
   }
 
   // "After: fast" is prose, unless something is called "fast".
@@ -324,7 +324,7 @@ class ChecklistReader {
     names.erase("");
     const auto is_name = [&](const std::string& word) { return names.contains(letters_of(word)); };
     for (const auto& [field, waiter] : doubtful_waits_) {
-      if (std::ranges::all_of(words_of(field.value), is_name)) {
+      if (std::ranges::all_of(names_in(field.value), is_name)) {
         add_wait(field, plan_.entries[waiter]);
       } else if (!plan_.entries[waiter].done) {
         plan_.note_doubt(first_line(field.paragraph),

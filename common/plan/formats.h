@@ -9,10 +9,4 @@ namespace afresh {
 void read_checklist(Plan& plan);
 void read_prd(Plan& plan);
 
-// Where the text starts: after a byte order mark, if there is one.
-inline std::size_t text_start(std::string_view text) {
-  constexpr std::string_view mark = "\uFEFF";
-  return text.starts_with(mark) ? mark.size() : 0;
-}
-
 }  // namespace afresh

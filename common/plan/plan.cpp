@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cstdint>
 #include <unordered_map>
 
 #include "common/limits.h"
 #include "common/plan/formats.h"
 #include "common/sources/selection.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -25,9 +24,9 @@ void require_utf8(std::string_view text) {
 }
 
 bool looks_like_json(std::string_view text, std::string_view name) {
-  if (boost::iends_with(name, ".json")) return true;
-  if (boost::iends_with(name, ".md")) return false;
-  text = trimmed(text.substr(text_start(text)));
+  if (lower_case(name).ends_with(".json")) return true;
+  if (lower_case(name).ends_with(".md")) return false;
+  text = trimmed(without_byte_order_mark(text));
   return (text.starts_with('[') ? trimmed(text.substr(1)) : text).starts_with('{');
 }
 
@@ -38,8 +37,7 @@ void give_keys(Plan& plan) {
   std::unordered_map<std::string, std::size_t> seen;
   for (auto& entry : plan.entries) {
     const auto& scope = entry.parent ? plan.entries[*entry.parent].key : headings[entry.heading];
-    entry.key =
-        fingerprint(entry.id.empty() ? scope + entry.title : boost::to_lower_copy(entry.id));
+    entry.key = fingerprint(entry.id.empty() ? scope + entry.title : lower_case(entry.id));
     if (const auto repeats = seen[entry.key]++; repeats > 0)
       entry.key += fmt::format("-{}", repeats);
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <map>
 #include <numeric>
@@ -15,6 +14,7 @@
 #include "common/plan/plan_order.h"
 #include "common/sources/selection.h"
 #include "common/text/file_placeholder.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -50,7 +50,7 @@ TaskId task_id_of(const std::string& written) {
 }
 
 std::string folded(const std::string& written) {
-  return boost::to_lower_copy(task_id_of(written).text);
+  return lower_case(task_id_of(written).text);
 }
 
 class ItemMaker {
@@ -129,7 +129,7 @@ class ItemMaker {
     std::unordered_map<std::string, std::size_t> repeats;
     for (std::size_t i = 0; i < facts_.size(); ++i) {
       if (!facts_[i].wanted || !facts_[i].id.empty()) continue;
-      auto slug = boost::to_lower_copy(slug_of(entry(i).title, max_slug_bytes));
+      auto slug = lower_case(slug_of(entry(i).title, max_slug_bytes));
       if (slug.empty()) slug = "item";
       if (!strict_) slug += "-" + fingerprint(entry(i).key).substr(10);
       auto id = slug;

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
 #include <limits>
 #include <map>
@@ -14,6 +13,7 @@
 #include "common/limits.h"
 #include "common/plan/formats.h"
 #include "common/sources/selection.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -27,7 +27,7 @@ constexpr int max_depth = 100;
 
 std::string plain_name(std::string name) {
   std::erase_if(name, [](char c) { return c == '_' || c == '-' || c == ' '; });
-  return boost::to_lower_copy(name);
+  return lower_case(name);
 }
 
 // The member with the first of these names that there is, or else the end.
@@ -91,7 +91,7 @@ class StoryFinder {
       : text_(text), list_(std::move(list)), story_depth_(list_.empty() ? 2 : 3) {}
 
   std::vector<StoryPlace> find() && {
-    for (at_ = text_start(text_); at_ < text_.size(); ++at_) {
+    for (; at_ < text_.size(); ++at_) {
       const char c = text_[at_];
       if (c == '\n') ++line_;
       if (between_stories() && std::string_view("{,] \t\r\n").find(c) == std::string_view::npos) {

@@ -11,6 +11,7 @@
 #include "common/limits.h"
 #include "common/sources/diagnostics.h"
 #include "common/sources/selection.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -136,10 +137,7 @@ std::vector<Item> items_from_lines(const std::string& command, const Printed& pr
   }
   std::vector<Item> items;
   std::set<std::string> seen;
-  constexpr std::string_view byte_order_mark = "\uFEFF";  // As from `cat list.txt`.
-  std::string_view output = finished.output;
-  if (output.starts_with(byte_order_mark)) output.remove_prefix(byte_order_mark.size());
-  for (const auto& line : split(output, separator)) {
+  for (const auto& line : split(without_byte_order_mark(finished.output), separator)) {
     if (line.size() > max_line_bytes) {
       refuse(command, fmt::format("printed a line of over {} bytes. Print one short line a task.",
                                   format_count(max_line_bytes)));

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/predicate.hpp>
+#include <cctype>
 #include <optional>
 #include <set>
 #include <utility>
 
+#include "common/text/lines.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -51,8 +52,14 @@ constexpr auto tags = std::to_array<SeverityWord>({{"[error] ", Severity::error}
                                                    {"vet: ", Severity::finding},
                                                    {"/usr/bin/ld: ", Severity::error}});
 
+// Several times for each line of a long log, which rules out the cost of a locale.
+bool same_but_for_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(
+      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
 bool skip(std::string_view& input, std::string_view prefix) {
-  if (!boost::istarts_with(input, prefix)) return false;
+  if (!same_but_for_case(input.substr(0, prefix.size()), prefix)) return false;
   input.remove_prefix(prefix.size());
   return true;
 }
@@ -68,7 +75,7 @@ std::optional<Severity> severity_named(std::string_view message) {
   skip_any(message, " -");
   const auto word = message.substr(0, message.find_first_of(":[ "));
   for (const auto& each : severity_words) {
-    if (!boost::iequals(word, each.word)) continue;
+    if (!same_but_for_case(word, each.word)) continue;
     const auto rest = message.substr(word.size());
     // A lesser word must be set off, as in "note:", "warning[x]", "warning CS01:" or eslint's
     // table.
@@ -290,8 +297,7 @@ class DiagnosticReader {
 
 std::vector<Diagnostic> read_diagnostics(std::string_view output, const TrackedPaths& paths,
                                          std::string folder) {
-  skip(output, "\uFEFF");
-  const auto plain = without_escapes(output);
+  const auto plain = without_escapes(without_byte_order_mark(output));
   DiagnosticReader reader(paths, std::move(folder));
   for (std::string_view rest = plain; !rest.empty();) {
     const auto end = std::min(rest.find_first_of("\r\n"), rest.size());
@@ -301,22 +307,6 @@ std::vector<Diagnostic> read_diagnostics(std::string_view output, const TrackedP
     skip(rest, "\n");
   }
   return std::move(reader).finish();
-}
-
-std::string without_escapes(std::string_view text) {
-  std::string plain;
-  for (auto at = text.find('\x1b'); at != npos; at = text.find('\x1b')) {
-    plain += text.substr(0, at);
-    text.remove_prefix(at + 1);
-    if (skip(text, "]")) {  // A link, which ends at a bell or at the next escape.
-      text.remove_prefix(std::min(text.find_first_of("\a\x1b\n"), text.size()));
-      skip(text, "\a");
-      continue;
-    }
-    if (skip(text, "[") || skip(text, "(")) skip_any(text, "0123456789;:?");
-    if (!text.empty()) text.remove_prefix(1);
-  }
-  return plain += text;
 }
 
 }  // namespace afresh

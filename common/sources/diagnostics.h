@@ -32,7 +32,4 @@ struct Diagnostic {
 std::vector<Diagnostic> read_diagnostics(std::string_view output, const TrackedPaths& paths,
                                          std::string folder = {});
 
-// The text without a terminal's colours and links.
-std::string without_escapes(std::string_view text);
-
 }  // namespace afresh

@@ -7,10 +7,18 @@
 
 namespace afresh {
 
+std::string_view without_byte_order_mark(std::string_view bytes) {
+  constexpr std::string_view mark = "\uFEFF";
+  return bytes.substr(bytes.starts_with(mark) ? mark.size() : 0);
+}
+
 std::string plain_lines(std::string_view bytes) {
-  constexpr std::string_view byte_order_mark = "\uFEFF";
-  if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
-  return replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");
+  return replace_all(replace_all(without_byte_order_mark(bytes), "\r\n", "\n"), "\r", "\n");
+}
+
+std::string_view last_filled_line(std::string_view text) {
+  text = trimmed(text);
+  return trimmed(text.substr(text.rfind('\n') + 1));
 }
 
 std::vector<std::string> filled_lines(std::string_view text) {

@@ -7,11 +7,16 @@
 
 namespace afresh {
 
+std::string_view without_byte_order_mark(std::string_view bytes);
+
 // Without a byte order mark, and with LF for CRLF and CR.
 std::string plain_lines(std::string_view bytes);
 
 // Those that are not blank, without their LF or CRLF.
 std::vector<std::string> filled_lines(std::string_view text);
+
+// The last one that is not blank, trimmed.
+std::string_view last_filled_line(std::string_view text);
 
 // The pieces between runs of white space.
 std::vector<std::string> words_of(std::string_view text);

@@ -91,6 +91,24 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
+std::string without_escapes(std::string_view text) {
+  const auto drop = [&](std::size_t count) { text.remove_prefix(std::min(count, text.size())); };
+  std::string plain;
+  for (auto at = text.find('\x1b'); at != std::string_view::npos; at = text.find('\x1b')) {
+    plain += text.substr(0, at);
+    drop(at + 1);
+    if (text.starts_with(']')) {  // A link, which ends at a bell or at the next escape.
+      drop(text.find_first_of("\a\x1b\n"));
+      if (text.starts_with('\a')) drop(1);
+      continue;
+    }
+    if (text.starts_with('[') || text.starts_with('('))
+      drop(text.find_first_not_of("0123456789;:?", 1));
+    drop(1);
+  }
+  return plain += text;
+}
+
 std::string excerpt(std::string_view bytes, std::size_t max_bytes) {
   if (auto whole = valid_within(bytes, max_bytes)) return *std::move(whole);
   constexpr std::string_view mark = "\n[... cut ...]\n";

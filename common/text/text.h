@@ -13,6 +13,9 @@ std::string valid_utf8(std::string_view bytes);
 // For a terminal: valid UTF-8 in which control characters, but for newline and tab, are spelt out.
 std::string printable(std::string_view bytes);
 
+// The text without a terminal's colours and links.
+std::string without_escapes(std::string_view text);
+
 // At most `max_bytes` of valid UTF-8: the start and the end, and a mark where the middle was cut.
 std::string excerpt(std::string_view bytes, std::size_t max_bytes);
 

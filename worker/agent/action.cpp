@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/limits.h"
+#include "common/text/file_placeholder.h"
 #include "common/text/json_value.h"
 #include "common/text/text.h"
 #include "prompts/agent_tools.h"
@@ -99,7 +100,7 @@ ChildTask child_of(const JsonValue& given, const std::vector<ChildTask>& earlier
   }
   if (trimmed(child.brief).empty()) throw ToolRefusal(fmt::format("{} has an empty brief.", id));
   if (child.check.size() > limits::command_bytes || child.check.find('\0') != std::string::npos ||
-      child.check.find("{file}") != std::string::npos) {
+      names_file(child.check)) {
     throw ToolRefusal(fmt::format("The check of {} must be a short command without {{file}}.", id));
   }
   for (const auto& other : fields.optional_list("after")) {

@@ -6,6 +6,7 @@
 
 #include "common/limits.h"
 #include "common/spend.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "prompts/agent_reflection.h"
@@ -22,17 +23,12 @@ constexpr std::size_t last_words_bytes = 600;
 constexpr std::size_t most_request_tokens = 6000;
 constexpr std::size_t tokens_around_message = 64;
 
-// Where a command says how it went.
-std::string_view last_line(std::string_view text) {
-  text = trimmed(text);
-  return text.substr(text.rfind('\n') + 1);
-}
-
 }  // namespace
 
+// The last line is where a command says how it went.
 void Trail::add(std::string_view action, std::string_view result) {
   lines_.push_back(fmt::format("{} -> {}\n", headline(action, action_bytes),
-                               headline(last_line(result), result_bytes)));
+                               headline(last_filled_line(result), result_bytes)));
   if (lines_.size() <= most_lines) return;
   lines_.pop_front();
   ++left_out_;

@@ -9,6 +9,7 @@
 #include "common/limits.h"
 #include "common/overloaded.h"
 #include "common/spend.h"
+#include "common/text/file_placeholder.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "worker/agent/tool_refusal.h"
@@ -138,7 +139,7 @@ Observation Toolbox::bash(const action::Bash& bash) {
   const auto longest = workshop_.assignment.settings.limits.command_timeout;
   const auto timeout = bash.timeout > Duration::zero() ? std::min(bash.timeout, longest) : longest;
   // A model that types {file}, as in a Python f-string, means those very characters.
-  const bool literal = bash.command.find("{file}") != std::string::npos;
+  const bool literal = names_file(bash.command);
   const auto finished = workshop_.assignment.shell.run({bash.command, literal ? "" : task_.file},
                                                        timeout, kept_output_bytes);
 

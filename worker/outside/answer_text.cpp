@@ -5,6 +5,7 @@
 #include "common/lessons.h"
 #include "common/limits.h"
 #include "common/text/json_value.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -14,11 +15,6 @@ namespace {
 constexpr unsigned most_candidates = 32;
 // More than the core carries out, so that it can tell the scheduler so.
 constexpr std::size_t most_actions = 256;
-
-std::string_view last_line_of(std::string_view answer) {
-  answer = trimmed(answer);
-  return trimmed(answer.substr(answer.rfind('\n') + 1));
-}
 
 std::optional<std::string_view> within(std::string_view tag, std::string_view line) {
   const auto open = fmt::format("<{}>", tag);
@@ -68,27 +64,27 @@ std::string end_of(std::string_view text, std::size_t max_bytes) {
 }
 
 std::optional<std::string_view> before_promise(std::string_view answer, std::string_view promise) {
-  if (within("promise", last_line_of(answer)) != promise) return std::nullopt;
+  if (within("promise", last_filled_line(answer)) != promise) return std::nullopt;
   answer = trimmed(answer);
   return answer.substr(0, answer.rfind('\n') + 1);
 }
 
 std::optional<std::string> blocker_in(std::string_view answer) {
-  const auto reason = trimmed(within("blocked", last_line_of(answer)).value_or(""));
+  const auto reason = trimmed(within("blocked", last_filled_line(answer)).value_or(""));
   if (reason.empty()) return std::nullopt;
   return excerpt(reason, limits::summary_bytes);
 }
 
 std::optional<SaidVerdict> verdict_in(std::string_view answer) {
-  const auto word = within("verdict", last_line_of(answer));
+  const auto word = within("verdict", last_filled_line(answer));
   if (!word) return std::nullopt;
   answer = trimmed(answer);
   return SaidVerdict{*word, answer.substr(0, answer.rfind('\n') + 1)};
 }
 
 bool ends_with_tag(std::string_view answer) {
-  return within("promise", last_line_of(answer)).has_value() || blocker_in(answer).has_value() ||
-         verdict_in(answer).has_value();
+  return within("promise", last_filled_line(answer)).has_value() ||
+         blocker_in(answer).has_value() || verdict_in(answer).has_value();
 }
 
 std::vector<std::string> lessons_in(std::string_view answer, std::string_view prompt) {
