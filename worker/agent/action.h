@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "schemas/models.h"
 #include "schemas/work.h"
 #include "worker/agent/file_tools.h"
 

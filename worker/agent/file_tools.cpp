@@ -91,14 +91,6 @@ std::string page_of(std::string_view text, LineRange range, std::size_t max_toke
 
 }  // namespace
 
-std::string_view image_type(std::string_view start) {
-  if (start.starts_with("\x89PNG\r\n\x1a\n")) return "image/png";
-  if (start.starts_with("\xff\xd8\xff")) return "image/jpeg";
-  if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return "image/gif";
-  if (start.starts_with("RIFF") && start.find("WEBP") == 8) return "image/webp";
-  return {};
-}
-
 FileTools::FileTools(const fs::path& workspace, Secrets secrets, fs::path scratch)
     : workspace_(fs::weakly_canonical(workspace)),
       secrets_(std::move(secrets)),

@@ -5,17 +5,10 @@
 #include <string_view>
 
 #include "common/files.h"
-#include "worker/model/model.h"
+#include "worker/model/image.h"
 #include "worker/secrets.h"
 
 namespace afresh {
-
-// Anthropic takes 5 MB of base64.
-constexpr std::size_t largest_image_bytes = 3'700'000;
-
-// By the first bytes, since a provider refuses an image that is not what it is said to be. Empty if
-// it is none that models take.
-std::string_view image_type(std::string_view start);
 
 struct LineRange {
   std::size_t first{};  // Counted from 1. 0: from the start.

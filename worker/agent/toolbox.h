@@ -10,6 +10,7 @@
 #include "worker/agent/output_files.h"
 #include "worker/attempt.h"
 #include "worker/mcp/servers.h"
+#include "worker/model/model.h"
 
 namespace afresh {
 

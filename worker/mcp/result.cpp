@@ -4,7 +4,6 @@
 #include <kj/encoding.h>
 
 #include "common/text/text.h"
-#include "worker/agent/file_tools.h"
 
 namespace afresh {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/text/json_value.h"
-#include "worker/model/model.h"
+#include "worker/model/image.h"
 
 namespace afresh {
 

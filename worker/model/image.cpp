@@ -1,8 +1,7 @@
-// How many tokens an image takes.
+#include "worker/model/image.h"
 
 #include <algorithm>
-
-#include "worker/model/model.h"
+#include <cstdint>
 
 namespace afresh {
 namespace {
@@ -36,6 +35,14 @@ std::uint64_t pixels(std::string_view bytes) {
 }
 
 }  // namespace
+
+std::string_view image_type(std::string_view start) {
+  if (start.starts_with("\x89PNG\r\n\x1a\n")) return "image/png";
+  if (start.starts_with("\xff\xd8\xff")) return "image/jpeg";
+  if (start.starts_with("GIF87a") || start.starts_with("GIF89a")) return "image/gif";
+  if (start.starts_with("RIFF") && start.find("WEBP") == 8) return "image/webp";
+  return {};
+}
 
 std::size_t image_tokens(const Image& image) {
   const auto area = pixels(image.bytes);

@@ -11,15 +11,11 @@
 
 #include "schemas/work.h"
 #include "worker/lease_desk.h"
+#include "worker/model/image.h"
 #include "worker/model/provider_memory.h"
 #include "worker/secrets.h"
 
 namespace afresh {
-
-struct Image {
-  std::string media_type{};  // image/png, image/jpeg, image/gif or image/webp.
-  std::string bytes{};       // The file's own.
-};
 
 struct TokenUsage {
   std::uint64_t input{};       // All of the request, whether cached or not.
@@ -95,9 +91,6 @@ class Conversation {
   virtual ModelReply next(const Turn& turn) = 0;
   ModelReply next() { return next({}); }
 };
-
-// What an image adds to Conversation::size().
-std::size_t image_tokens(const Image& image);
 
 struct Patience {
   // A model on a CPU can take minutes to read a prompt. A stall doubles both of these.
