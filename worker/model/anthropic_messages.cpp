@@ -181,7 +181,7 @@ class MessagesReply final : public ReplyReader {
   }
 
   static ReplyPart thinking_of(const Block& block) {
-    ReplyPart part{.kind = Kind::reasoning, .text = block.text};
+    ReplyPart part{.kind = Kind::reasoning};
     if (block.signature.empty()) return part;
     part.sealed = fmt::format(R"({{"type":"thinking","thinking":{},"signature":{}}})",
                               json_quoted(block.text), json_quoted(block.signature));

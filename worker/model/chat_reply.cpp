@@ -57,7 +57,7 @@ void ChatReply::read_delta(const JsonValue& delta) {
     if (!reasoning_content_) reasoning_content_.emplace();
     append(*reasoning_content_, delta["reasoning_content"].text());
   }
-  append(reasoning_, delta["reasoning"].text());
+  state_.output_bytes += delta["reasoning"].text().size();
   for (const auto& piece : delta["reasoning_details"].items()) read_detail(piece);
   for (const auto& piece : delta["tool_calls"].items()) {
     if (calls_.size() <= most_calls) read_call(piece);
@@ -129,9 +129,7 @@ void ChatReply::append(std::string& text, const std::string& piece) {
 std::vector<ReplyPart> ChatReply::parts() const {
   using Kind = ReplyPart::Kind;
   std::vector<ReplyPart> parts{
-      {.kind = Kind::reasoning,
-       .text = reasoning_.empty() ? reasoning_content_.value_or("") : reasoning_,
-       .sealed = json_member("reasoning_details", reasoning_details())},
+      {.kind = Kind::reasoning, .sealed = json_member("reasoning_details", reasoning_details())},
       {.text = text_,
        .echo = json_member("reasoning_content",
                            reasoning_content_ ? json_quoted(*reasoning_content_) : "")}};

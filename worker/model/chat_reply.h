@@ -42,7 +42,6 @@ class ChatReply final : public ReplyReader {
   std::string text_;
   std::string finish_reason_;
   std::vector<Call> calls_;
-  std::string reasoning_;
   std::optional<std::string> reasoning_content_;  // DeepSeek wants it back, even when it is empty.
   std::vector<Detail> details_;
 };

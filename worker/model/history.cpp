@@ -135,7 +135,7 @@ ModelReply History::add_reply(std::vector<ReplyPart> parts, const std::string& a
     part.text = secrets_.masked(part.text);
     part.echo = secrets_.masked(part.echo);
     quotes_a_key = quotes_a_key || secrets_.masked(part.sealed) != part.sealed;
-    (part.kind == Kind::reasoning ? reply.reasoning : reply.text) += part.text;
+    reply.text += part.text;
     if (part.kind != Kind::call) continue;
     part.call = reply.calls.emplace_back(completed(part.call));
     // Servers parse old arguments, and would refuse every later request over broken ones.

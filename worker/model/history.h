@@ -18,7 +18,7 @@ struct ReplyPart {
   enum class Kind : std::uint8_t { text, call, reasoning };
 
   Kind kind{};
-  std::string text{};
+  std::string text{};  // Empty for reasoning, which only its author reads.
   ToolCall call{};
   std::string echo{};
   std::string sealed{};  // Bound to the history before it: signed or encrypted reasoning.
@@ -59,7 +59,7 @@ class History {
   void add_user(std::string_view text);
   void add_result(const std::string& call_id, std::string_view text,
                   const std::vector<Image>& images);
-  // Fills in the text, the calls and the reasoning of what it returns.
+  // Fills in the text and the calls of what it returns.
   ModelReply add_reply(std::vector<ReplyPart> parts, const std::string& author,
                        const std::optional<TokenUsage>& usage);
 

@@ -29,7 +29,6 @@ struct ModelReply {
   std::vector<ToolCall> calls{};  // Whole calls only, each with an id of its own.
   bool cut_short{};               // It ran into the limit on output.
   bool refused{};                 // The model or a filter declined, so `text` is no answer.
-  std::string reasoning{};        // What the provider lets people read of it.
   TokenUsage usage{};
   bool counted{};       // `usage` is the provider's count, and not a guess.
   Spend cost{};         // What `usage` was charged as.

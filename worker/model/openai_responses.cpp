@@ -169,9 +169,7 @@ class ResponsesReply final : public ReplyReader {
       if (type == "reasoning") {
         // Without its content, it would be looked up among the stored ones.
         reasoned = item["encrypted_content"].is_text();
-        parts.push_back({.kind = Kind::reasoning,
-                         .text = text_of(item["summary"]) + text_of(item["content"]),
-                         .sealed = reasoned ? item.dump() : ""});
+        parts.push_back({.kind = Kind::reasoning, .sealed = reasoned ? item.dump() : ""});
       } else if (type == "message") {
         parts.push_back(
             {.text = text_of(item["content"]), .echo = member_of(item, "phase"), .sealed = id});
