@@ -272,8 +272,11 @@ class ItemMaker {
     }
     if (const auto& heading = plan_.headings[each.heading]; !heading.empty())
       brief += "\nIts heading: " + headline(heading, max_context_bytes);
-    if (each.parent)
-      brief += "\nIt is part of: " + headline(entry(*each.parent).title, max_context_bytes);
+    if (each.parent) {
+      // Only its start is searched, as a title may be as long as the list of its parts.
+      const auto title = entry(*each.parent).title.substr(0, 2 * max_context_bytes);
+      brief += "\nIt is part of: " + headline(title, max_context_bytes);
+    }
     if (!introduction_.empty()) brief += "\nThe plan begins:\n" + introduction_;
     return brief;
   }

@@ -62,7 +62,9 @@ bool JsonValue::is_text() const {
 }
 
 JsonValue JsonValue::operator[](const std::string& key) const {
-  return is_object() && value_->contains(key) ? part(value_->at(key)) : JsonValue();
+  if (!is_object()) return {};
+  const auto found = value_->find(key);
+  return found == value_->end() ? JsonValue() : part(*found);
 }
 
 std::vector<std::pair<std::string, JsonValue>> JsonValue::members() const {

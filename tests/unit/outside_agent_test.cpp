@@ -104,7 +104,8 @@ TEST_F(ShellAgent, AProvidersErrorIsAnOutageWhateverTheExitCode) {
        {"You've hit your limit · resets 3pm", "Claude AI usage limit reached|1767225600",
         R"(API Error: 529 {"type":"error","error":{"type":"overloaded_error"}})",
         "\x1b[31mERROR: You've hit your usage limit. Try again later.\x1b[0m",
-        "✕ [API Error: 429 quota]", "litellm.RateLimitError: slow down",
+        "\x1b[2K\x1b[1m API Error: 503\x1b(B", "✕ [API Error: 429 quota]",
+        "litellm.RateLimitError: slow down",
         "ERROR: stream disconnected before completion: reset"}) {
     for (const auto* ending : {"", " >&2; exit 1"}) {
       const auto attempt = run("seq 9; " + saying(error) + ending);

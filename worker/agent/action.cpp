@@ -116,6 +116,7 @@ action::Split split_of(const Arguments& arguments) {
   action::Split split;
   for (const auto& given : arguments.optional_list("tasks")) {
     split.children.push_back(child_of(given, split.children));
+    if (split.children.size() > limits::children_per_split) break;  // Enough to be refused.
   }
   if (split.children.empty()) throw ToolRefusal("split needs `tasks`, a list of {id, brief}.");
   return split;

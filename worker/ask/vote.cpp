@@ -10,7 +10,8 @@ namespace {
 
 // With the next one, if it only leads up to that.
 std::string first_paragraph(std::string text) {
-  for (auto end = text.find("\n\n"); end != std::string::npos; end = text.find("\n\n", end + 1)) {
+  for (auto end = text.find("\n\n"); end != std::string::npos;
+       end = text.find("\n\n", text.find_first_not_of(" \t\r\n", end))) {
     if (!trimmed(std::string_view(text).substr(0, end)).ends_with(':')) return text.substr(0, end);
   }
   return text;

@@ -40,13 +40,14 @@ Dialect dialect_of(const pugi::xml_node& root, const pugi::xml_node& suite) {
 
 // pytest joins folders, the module and classes with dots. Classes are told by their capitals.
 std::string node_id(std::string_view classname, std::string_view name) {
-  auto parts = split(classname, '.');
-  std::string id(name);
-  while (parts.size() > 1 && std::isupper(static_cast<unsigned char>(parts.back()[0])) != 0) {
-    id.insert(0, parts.back() + "::");
-    parts.pop_back();
-  }
-  return fmt::format("{}.py::{}", fmt::join(parts, "/"), id);
+  const auto parts = split(classname, '.');
+  auto classes = parts.end();
+  while (classes - parts.begin() > 1 &&
+         std::isupper(static_cast<unsigned char>(classes[-1][0])) != 0)
+    --classes;
+  return fmt::format("{}.py::{}{}{}", fmt::join(parts.begin(), classes, "/"),
+                     fmt::join(classes, parts.end(), "::"),
+                     classes == parts.end() ? "" : "::", name);
 }
 
 // One line of bounded length, and still distinct from any other.

@@ -14,7 +14,7 @@ namespace {
 using Kind = ProjectTree::Kind;
 
 constexpr unsigned most_links = 40;
-constexpr std::size_t link_bytes = 4096;
+constexpr std::size_t path_bytes = 4096;
 // A walk that finds few files still ends soon.
 constexpr std::size_t most_entries_walked = 10'000;
 
@@ -101,6 +101,7 @@ class CommitTree : public ProjectTree {
 }  // namespace
 
 std::optional<std::string> ProjectTree::resolve(std::string_view path) {
+  if (path.size() > path_bytes) return std::nullopt;
   std::string reached;
   std::string rest(path);
   unsigned links = 0;
@@ -118,7 +119,7 @@ std::optional<std::string> ProjectTree::resolve(std::string_view path) {
       continue;
     }
     if (++links > most_links) return std::nullopt;
-    rest = path_in(bytes(next, link_bytes), rest);
+    rest = path_in(bytes(next, path_bytes), rest);
   }
   return reached;
 }

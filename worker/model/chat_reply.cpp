@@ -15,7 +15,9 @@ namespace {
 constexpr std::size_t most_calls = 1024;
 
 bool has_whole_arguments(const ChatReply::Call& call) {
-  return JsonValue::parse(call.call.arguments).is_object();
+  // Asked for each piece where a server repeats the name, so most are told without parsing.
+  const auto arguments = trimmed(call.call.arguments);
+  return arguments.ends_with('}') && JsonValue::parse(arguments).is_object();
 }
 
 }  // namespace

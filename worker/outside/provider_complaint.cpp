@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <regex>
+#include <set>
 #include <vector>
 
 #include "common/text/text.h"
@@ -66,12 +68,16 @@ Wording outage_wording() {
           })};
 }
 
-std::vector<std::string> own_lines(std::string_view output, std::string_view prompt) {
-  std::vector<std::string> lines;
-  for (const auto& line : split(output, '\n')) {
-    if (trimmed(line).empty()) continue;
-    if (prompt.find(fmt::format("\n{}\n", line)) == std::string_view::npos) lines.push_back(line);
-  }
+// The last few, in order, that are neither blank nor a line of the prompt.
+std::vector<std::string> last_own_lines(std::string_view output,
+                                        const std::set<std::string>& prompt) {
+  auto lines = split(output, '\n');
+  std::erase_if(lines, [&](const std::string& line) {
+    return trimmed(line).empty() || prompt.contains(line);
+  });
+  lines.erase(lines.begin(),
+              lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), lines_read)));
+  for (auto& line : lines) line = headline(without_escapes(line), line_bytes);
   return lines;
 }
 
@@ -115,17 +121,11 @@ TalkEnd end_for_error(std::string_view message, std::uint64_t status) {
 }
 
 std::optional<TalkEnd> find_provider_complaint(const Finished& finished, std::string_view prompt) {
-  const auto output = own_lines(finished.output, prompt);
-  const auto errors = own_lines(finished.errors, prompt);
-  const bool bare = output.size() + errors.size() <= lines_of_a_bare_error;
-
-  const std::regex colour("\x1b\\[[0-9;]*m");
-  std::vector<std::string> last_lines;
-  for (const auto* lines : {&output, &errors}) {
-    for (auto at = lines->size() - std::min(lines->size(), lines_read); at < lines->size(); ++at) {
-      last_lines.push_back(std::regex_replace(headline((*lines)[at], line_bytes), colour, ""));
-    }
-  }
+  const auto asked = split(prompt, '\n');
+  const std::set<std::string> echoes(asked.begin(), asked.end());
+  auto last_lines = last_own_lines(finished.output, echoes);
+  std::ranges::move(last_own_lines(finished.errors, echoes), std::back_inserter(last_lines));
+  const bool bare = last_lines.size() <= lines_of_a_bare_error;
   for (const bool needs_a_person : {true, false}) {
     const auto wording = needs_a_person ? settings_wording() : outage_wording();
     for (const auto& line : last_lines) {
