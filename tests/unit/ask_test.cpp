@@ -23,8 +23,8 @@ using testing::HasSubstr;
 TEST(Vote, FindsTheConclusionHoweverItIsMarked) {
   for (const auto* reply :
        {"Answer: 4?\nNo.\nAnswer: port 80\n", "So.\r\n**Final answer:** port 80",
-        "**Answer: port 80**", "**Answer**: port 80", "Hm.\nSo the answer is port 80",
-        "Hm.\nport 80"}) {
+        "**Answer: port 80**", "**Answer**: port 80", "A first answer: 4.\n**Answer**: port 80",
+        "Hm.\nSo the answer is port 80", "Hm.\nport 80"}) {
     EXPECT_EQ(conclusion_of(reply), "port 80") << reply;
   }
 }

@@ -41,11 +41,12 @@ std::string_view without_bold(std::string_view text) {
 std::string conclusion_of(std::string_view reply) {
   reply = trimmed(reply);
   const auto lower = lower_case(reply);
+  std::size_t after_mark = 0;
   for (const std::string_view mark : {"answer:", "answer**:"}) {
-    if (const auto at = lower.rfind(mark); at != std::string::npos) {
-      return std::string(without_bold(reply.substr(at + mark.size())));
-    }
+    if (const auto at = lower.rfind(mark); at != std::string::npos)
+      after_mark = std::max(after_mark, at + mark.size());
   }
+  if (after_mark > 0) return std::string(without_bold(reply.substr(after_mark)));
   const auto last_line = reply.rfind('\n') + 1;
   constexpr std::string_view phrase = "the answer is ";
   const auto at = lower.find(phrase, last_line);
