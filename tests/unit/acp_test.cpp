@@ -89,9 +89,8 @@ TEST_F(AcpTalks, PiecesBecomeWholeEventsAndTheLastMessageIsTheAnswer) {
     update '"agent_thought_chunk","content":{"type":"text","text":"Hm."}'; end)");
   EXPECT_EQ(end.ending, TalkEnding::answered);
   EXPECT_THAT(end.answer, testing::AllOf(testing::StartsWith("Key: "), Not(HasSubstr("fake-key"))));
-  EXPECT_THAT(listener.events,
-              ElementsAre("saw Welcome", "said Let me look.", "called execute ls", "saw Failed. no",
-                          fmt::format("said Key: {}", key), "said Hm."));
+  EXPECT_THAT(listener.events, ElementsAre("saw Welcome", "said Let me look.", "called execute ls",
+                                           "saw Failed. no", "said Key: [masked]", "said Hm."));
 }
 
 TEST_F(AcpTalks, FilesAndTerminalsAreNeitherOfferedNorServed) {

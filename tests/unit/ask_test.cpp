@@ -90,6 +90,16 @@ TEST_F(Asking, CotScTakesTheMajorityOfFreshSamplesThatSeeTheTasksFile) {
   }
 }
 
+TEST_F(Asking, CuttingAQuotedFileLeavesNoPartOfAKey) {
+  write_file(workspace.path() / "keys",
+             replace_all(std::string(30'000, '.'), ".", ModelBench::key));
+  task.file = "keys";
+  ask(AskStrategy::cot_sc, saying("x"));
+  ASSERT_EQ(requests.size(), 1);
+  EXPECT_TRUE(requests[0].mentions("[... cut ...]"));
+  for (const auto* part : {"sk-f", "cdef"}) EXPECT_FALSE(requests[0].mentions(part)) << part;
+}
+
 TEST_F(Asking, AWeakMajorityIsWarnedOfAndACutSampleHasNoVote) {
   auto samples = saying("xxxyz");
   samples[0].cut_short = true;

@@ -25,7 +25,7 @@ constexpr std::size_t most_files_quoted = 50;
 constexpr std::size_t least_quote_tokens = 40;
 
 // With no tools, this is all that a sample can see of what it is asked about.
-std::string quoted_files(const Assignment& assignment, std::size_t tokens) {
+std::string quoted_files(const Assignment& assignment, const Secrets& secrets, std::size_t tokens) {
   const auto& task = assignment.task;
   if (task.file.empty()) return {};
   auto items = task.more_files;
@@ -43,7 +43,8 @@ std::string quoted_files(const Assignment& assignment, std::size_t tokens) {
   auto waiting = files.size();
   for (const auto& file : files) {
     const auto share = tokens / waiting--;
-    const auto bytes = tree->bytes(file, limits::mib);
+    // Masked first, or a cut could leave half a key.
+    const auto bytes = secrets.masked(tree->bytes(file, limits::mib));
     if (share < least_quote_tokens || bytes.find('\0') != std::string::npos) continue;
     const auto quote = excerpt_tokens(fmt::format("# The file {}\n{}\n\n", file, bytes), share);
     tokens -= estimate_tokens(quote);
@@ -122,10 +123,10 @@ class Asker {
     ProjectMemory memory(assignment_.shell.directory(), std::min(memory_budget(model_), spare / 4));
     auto rules = memory.opening(task_);
     if (!rules.empty()) rules += "\n\n";
-    const auto files = quoted_files(assignment_, spare / 2);
+    const auto files = quoted_files(assignment_, access_.secrets, spare / 2);
     std::vector<ContextPart> parts{
         {ContextLayer::project, "instructions", rules},
-        {ContextLayer::task, "files", access_.secrets.masked(files)},
+        {ContextLayer::task, "files", files},
         {ContextLayer::task, "question", describe_task(task_, "", spare / 4)}};
     std::erase_if(parts, [](const ContextPart& part) { return part.text.empty(); });
     show(prompts::ask_sample, parts);

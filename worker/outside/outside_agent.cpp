@@ -99,7 +99,7 @@ Attempt run_outside_agent(const Assignment& assignment, ProviderMemory& memory) 
   } catch (const SettingsError& error) {
     trouble = {TroubleCause::settings, error.what()};
   } catch (const std::exception& error) {
-    trouble = {TroubleCause::machine, error.what()};
+    trouble = {TroubleCause::machine, assignment.shell.secrets().masked(error.what())};
   }
   return {.ending = Ending::interrupted,
           .notes = notes_with_steps(assignment.task.notes, monitor),

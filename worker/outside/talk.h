@@ -11,8 +11,8 @@
 
 namespace afresh {
 
-// Hears what the agent does, as it does it. Bounds and masks all text. Only the talk's thread
-// calls.
+// Hears what the agent does, as it does it. It cuts messages and calls short, so those come with
+// their keys masked. Only the talk's thread calls.
 class TalkListener {
  public:
   virtual ~TalkListener() = default;

@@ -82,7 +82,7 @@ class AcpTalk {
     auto end = converse_or_fail();
     updates_.flush();
     if (const auto errors = error_tail(); !errors.empty()) talk_.listener.observed(errors);
-    end.answer = talk_.shell.secrets().masked(updates_.last_message());
+    end.answer = updates_.last_message();
     end.why = talk_.shell.secrets().masked(end.why);
     return end;
   }

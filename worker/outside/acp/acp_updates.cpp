@@ -76,7 +76,7 @@ void AcpUpdates::take_chunk(const JsonValue& update, bool thought) {
 }
 
 void AcpUpdates::flush() {
-  const auto message = std::exchange(arriving_, {});
+  const auto message = secrets_.masked(std::exchange(arriving_, {}));
   if (trimmed(message).empty()) return;
   ++events_;
   listener_.said(trimmed(message));
