@@ -86,6 +86,8 @@ class Dossier {
     constexpr std::string_view file = "change.diff";
     auto call = diff_tree({"--patch"});
     call.output_file = shell_.scratch() / file;
+    // Commands own the folder, and git would write through a link under this name.
+    replace_scratch_file(call.output_file, "");
     objects_.git(call);
     const auto bytes = read_file(call.output_file, 0, share(1) * bytes_per_token);
     const auto start = printable(replace_all(shell_.secrets().masked_piece(bytes), "\r\n", "\n"));
