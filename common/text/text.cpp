@@ -66,7 +66,7 @@ std::string valid_utf8(std::string_view bytes) {
   text.reserve(bytes.size());
   for (;;) {
     const auto valid = valid_length(bytes);
-    text.append(bytes.data(), valid);
+    text += bytes.substr(0, valid);
     if (valid == bytes.size()) return text;
     text += "\uFFFD";
     bytes.remove_prefix(valid + 1);

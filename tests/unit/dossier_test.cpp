@@ -11,7 +11,7 @@ namespace afresh {
 namespace {
 
 TEST(Dossier, TheDiffIsNotWrittenThroughALinkThatACommandLeft) {
-  ScratchRepository repository;
+  const ScratchRepository repository;
   TaskOrder task{.brief = "Count on."};
   repository.write("a.txt", "one\n");
   task.base = repository.commit();
