@@ -151,8 +151,7 @@ void drop_oversized_merges(Run& run) {
   for (TaskNumber number = 0; number < run.tasks.size(); ++number) {
     const auto& task = run.tasks[number];
     const auto& recipe = run.tasks.recipe(task.recipe);
-    const bool settled = task.state == TaskState::done || task.state == TaskState::dropped;
-    if (recipe.merges.empty() || settled) continue;
+    if (recipe.merges.empty() || is_settled(task.state)) continue;
     if (estimate_tokens(recipe.brief) <= brief_tokens(run.spec().settings)) continue;
     task_life::drop(run, number, "its answers are merged anew, in smaller contexts");
   }

@@ -72,9 +72,7 @@ void come_to_rest(Run& run, const Halt& halt, Time now) {
 
 Halt verdict(const Run& run) {
   std::vector<std::string> left;
-  const auto settled =
-      run.tasks.in(TaskState::done).size() + run.tasks.in(TaskState::dropped).size();
-  if (const auto undone = run.tasks.size() - settled; undone > 0) {
+  if (const auto undone = run.tasks.unsettled_count(); undone > 0) {
     left.push_back(fmt::format("{} not done", counted(undone, "task")));
   }
   // A group that has landed has passed the command that its waves gave up on.

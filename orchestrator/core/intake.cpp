@@ -17,10 +17,6 @@ using Numbers = std::set<TaskNumber>;
 
 constexpr std::size_t max_ids_named = 12;
 
-bool takes_members(const TaskRecord& task) {
-  return task.is_group && (task.state == TaskState::waiting || task.state == TaskState::skipped);
-}
-
 // With --atomic. Work that comes once the group is whole starts the next one.
 TaskId group_of_all(const Run& run, const std::vector<Draft>& drafts = {}) {
   for (int count = 1;; ++count) {

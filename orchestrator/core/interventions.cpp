@@ -46,10 +46,6 @@ std::string standing_of(const TaskRecord& task) {
   }
 }
 
-bool is_settled(TaskState state) {
-  return state == TaskState::done || state == TaskState::staged || state == TaskState::dropped;
-}
-
 // Each act checks all that it needs before it changes anything.
 class Intervener {
  public:
@@ -162,7 +158,7 @@ class Intervener {
     if (task.held) return heeded(task, "is added to the plan.");
     for (const auto awaited : run_.tasks.recipe(task.recipe).after) {
       const auto& other = run_.tasks[awaited];
-      if (!is_stuck(other.state) && other.state != TaskState::skipped) continue;
+      if (!is_stranded(other.state)) continue;
       return heeded(task, fmt::format("is added, but comes after {}, which {}.", other.id.text,
                                       standing_of(other)));
     }
@@ -242,7 +238,8 @@ class Intervener {
     std::vector numbers{task.number};
     for (std::size_t i = 0; i < numbers.size() && !task.is_group; ++i) {
       for (const auto child : run_.tasks.family_of(run_.tasks[numbers[i]]).members) {
-        if (!is_settled(run_.tasks[child].state)) numbers.push_back(child);
+        const auto state = run_.tasks[child].state;
+        if (is_open(state) || is_stranded(state)) numbers.push_back(child);
       }
     }
     return numbers;
@@ -293,7 +290,7 @@ class Intervener {
 
   void require_steerable(const TaskRecord& task) const {
     const auto state = task.state;
-    if (is_settled(state))
+    if (is_finished(state) || state == TaskState::dropped)
       refuse(task, "so there is nothing to steer. `afresh add TEXT` starts new work.");
     require_agent();
     if (is_stuck(state))

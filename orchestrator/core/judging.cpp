@@ -49,8 +49,7 @@ void add_mending(Run& run, const std::string& reason) {
 bool claim_stands(const Run& run) {
   return !is_due(run) && !activity::has_work_left(run) && !run.record.scheduler.wanted &&
          run.leases.open(LeaseKind::scheduler) == 0 && ratchet::goals(run).empty() &&
-         run.tasks.in(TaskState::done).size() + run.tasks.in(TaskState::dropped).size() ==
-             run.tasks.size();
+         run.tasks.unsettled_count() == 0;
 }
 
 }  // namespace

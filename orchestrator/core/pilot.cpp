@@ -19,9 +19,8 @@ namespace {
 constexpr std::size_t opening_tasks = 20;
 
 bool is_candidate(const Run& run, const TaskRecord& task) {
-  const bool unstarted = task.state == TaskState::ready || task.state == TaskState::waiting;
-  return unstarted && !task.is_group && !is_made_by_git(task) && !splits::is_child(run, task) &&
-         run.tasks.family_of(task).open == 0;
+  return awaits_turn(task.state) && !task.is_group && !is_made_by_git(task) &&
+         !splits::is_child(run, task) && run.tasks.family_of(task).open == 0;
 }
 
 std::string forecast(const Run& run, const Effort& sample, std::size_t left) {
@@ -49,9 +48,7 @@ void hold(Run& run, TaskNumber number, bool held) {
   const auto& task = run.tasks[number];
   if (task.held == held) return;
   run.tasks.edit(number).held = held;
-  if (task.state == TaskState::ready || task.state == TaskState::waiting) {
-    run.tasks.set_state(number, TaskState::waiting);
-  }
+  if (awaits_turn(task.state)) run.tasks.set_state(number, TaskState::waiting);
 }
 
 void begin(Run& run, std::uint32_t size) {
@@ -78,7 +75,7 @@ std::optional<Halt> conclude(Run& run) {
   std::size_t untested = 0;
   for (const auto number : sample) {
     const auto& task = run.tasks[number];
-    if (task.state == TaskState::done || task.state == TaskState::staged) ++succeeded;
+    if (is_finished(task.state)) ++succeeded;
     if (task.baseline_known && !task.failed_at_start && !own_checks(run, task).empty()) ++untested;
     effort = effort + task.effort;
   }

@@ -14,14 +14,11 @@ namespace {
 
 // A codemod that missed a file reports success, and costs little to run again.
 bool was_missed(const Run& run, const TaskRecord& task, const Retry& retry) {
-  const bool finished = task.state == TaskState::done || task.state == TaskState::staged;
   const auto& recipe = run.tasks.recipe(task.recipe);
   const auto* group = run.tasks.group_of(task.recipe);
-  return !retry.exec.empty() && retry.exec != recipe.exec && finished && !task.file.empty() &&
-         !task.has_work && task.landed.empty() && !task.agent_worked &&
-         recipe.source.errors.empty() &&
-         (group == nullptr || group->state == TaskState::waiting ||
-          group->state == TaskState::skipped);
+  return !retry.exec.empty() && retry.exec != recipe.exec && is_finished(task.state) &&
+         !task.file.empty() && !task.has_work && task.landed.empty() && !task.agent_worked &&
+         recipe.source.errors.empty() && (group == nullptr || takes_members(*group));
 }
 
 // Files that an update brought in may have errors that no task has seen.
@@ -114,8 +111,7 @@ void take(Run& run, const Retry& retry) {
   for (TaskNumber number = 0; number < run.tasks.size(); ++number) {
     const auto& task = run.tasks[number];
     if (was_missed(run, task, retry)) run.tasks.set_state(number, TaskState::failed);
-    const bool unstarted = task.state == TaskState::waiting || task.state == TaskState::ready;
-    if (!retry.exec.empty() && unstarted && !task.file.empty() && !task.agent_worked)
+    if (!retry.exec.empty() && awaits_turn(task.state) && !task.file.empty() && !task.agent_worked)
       run.tasks.edit(number).step = Step::exec;
     if (!is_stuck(task.state)) continue;
     auto& edited = run.tasks.edit(number);

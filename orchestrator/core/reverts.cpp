@@ -37,8 +37,7 @@ void require_revertible(const Run& run, const TaskRecord& target) {
   }
   for (auto number = target.number; number < run.tasks.size(); ++number) {
     const auto& task = run.tasks[number];
-    const bool settled = task.state == TaskState::done || task.state == TaskState::dropped;
-    if (task.reverts != target.id || settled) continue;
+    if (task.reverts != target.id || is_settled(task.state)) continue;
     throw Mistake(fmt::format("task {} is being reverted already, by {}. To start over, drop that.",
                               id, task.id.text));
   }

@@ -81,7 +81,7 @@ std::vector<Handover> handovers(const Run& run, const TaskRecord& parent) {
   const std::span children(run.tasks.family_of(parent).members);
   for (const auto number : children.last(std::min(children.size(), limits::children_per_split))) {
     const auto& child = run.tasks[number];
-    const bool done = child.state == TaskState::done || child.state == TaskState::staged;
+    const bool done = is_finished(child.state);
     const auto why = child.failure.empty() ? child.summary : child.failure;
     list.push_back(
         {child.id, done ? child.summary

@@ -5,26 +5,11 @@
 #include <stdexcept>
 #include <utility>
 
-#include "common/task_states.h"
-
 namespace afresh {
 namespace {
 
 // Leaves room in an id for a number after it.
 constexpr std::size_t id_stem_bytes = 56;
-
-bool is_stranded(TaskState state) {
-  return is_stuck(state) || state == TaskState::skipped;
-}
-
-bool is_dead_end(TaskState state) {
-  return is_stranded(state) || state == TaskState::dropped;
-}
-
-// Only tasks of the same group wait for one of its tasks. Others wait for the group.
-bool satisfies(TaskState state) {
-  return state == TaskState::done || state == TaskState::staged;
-}
 
 std::size_t index_of(TaskState state) {
   return static_cast<std::size_t>(state);
@@ -43,10 +28,6 @@ void tally(std::size_t& count, bool present) {
 }
 
 }  // namespace
-
-bool is_open(TaskState state) {
-  return !is_dead_end(state) && !satisfies(state);
-}
 
 void TaskGraph::restore(RecipeRecord recipe) {
   if (recipe.number != recipes_.size()) throw std::runtime_error("a recipe is missing");
@@ -128,6 +109,10 @@ std::size_t TaskGraph::open_count() const {
          in(TaskState::staging).size() + in(TaskState::reviewing).size();
 }
 
+std::size_t TaskGraph::unsettled_count() const {
+  return size() - in(TaskState::done).size() - in(TaskState::dropped).size();
+}
+
 const Family& TaskGraph::family_of(const TaskRecord& head) const {
   static const Family none;
   const auto found = families_.find(head.id);
@@ -143,7 +128,7 @@ TaskState TaskGraph::state_allowed_by(const RecipeRecord& recipe) const {
   auto state = TaskState::ready;
   for (const auto awaited : recipe.after) {
     if (is_dead_end(tasks_.at(awaited).state)) return TaskState::skipped;
-    if (!satisfies(tasks_[awaited].state)) state = TaskState::waiting;
+    if (!is_finished(tasks_[awaited].state)) state = TaskState::waiting;
   }
   return state;
 }

@@ -8,11 +8,9 @@
 #include <vector>
 
 #include "orchestrator/core/events.h"
+#include "orchestrator/core/state_sets.h"
 
 namespace afresh {
-
-// It has not ended, and will go on once what it waits for has.
-bool is_open(TaskState state);
 
 // The tasks of a group, or the children of a split. Their head waits until none is open.
 struct Family {
@@ -52,6 +50,8 @@ class TaskGraph {
 
   // How many are is_open().
   [[nodiscard]] std::size_t open_count() const;
+  // How many are not is_settled().
+  [[nodiscard]] std::size_t unsettled_count() const;
 
   // Ready tasks that finish what was begun, and so go first: children, groups and updates.
   [[nodiscard]] const std::set<TaskNumber>& urgent() const { return urgent_; }

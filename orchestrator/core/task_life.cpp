@@ -156,10 +156,7 @@ void take_over_from_children(Run& run, const TaskRecord& parent) {
   const auto& family = run.tasks.family_of(parent);
   if (family.stuck == 0) return;
   for (const auto number : family.members) {
-    const auto state = run.tasks[number].state;
-    if (is_stuck(state) || state == TaskState::skipped) {
-      run.tasks.set_state(number, TaskState::dropped);
-    }
+    if (is_stranded(run.tasks[number].state)) run.tasks.set_state(number, TaskState::dropped);
   }
 }
 

@@ -104,8 +104,8 @@ std::uint32_t LeftOut::* count_for(const Run& run, const TaskRecord& task) {
   }
   if (task.state == TaskState::done)
     return task.landed.empty() ? &LeftOut::changed_nothing : &LeftOut::landed;
-  const bool open = task.state == TaskState::waiting || task.state == TaskState::ready;
-  return open && task.iterations == 0 ? &LeftOut::not_started : nullptr;
+  return has_not_started(task.state, task.iterations, task.has_work) ? &LeftOut::not_started
+                                                                     : nullptr;
 }
 
 // False if the rest are too many for a page.

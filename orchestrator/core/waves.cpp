@@ -29,12 +29,8 @@ struct Review {
   bool advanced{};  // ...and a file is clean for the first time.
 };
 
-bool is_finished(const TaskRecord& task) {
-  return task.state == TaskState::done || task.state == TaskState::staged;
-}
-
 void settle_clean(Run& run, const TaskRecord& task) {
-  if (is_finished(task)) {
+  if (is_finished(task.state)) {
     // The command is the check that failed without its work.
     if (!task.failed_at_start) run.tasks.edit(task.number).failed_at_start = true;
   } else if (is_stuck(task.state)) {
@@ -58,7 +54,7 @@ Review review(Run& run, const RecipeRecord& recipe, const Files& broken) {
     const bool was_clean = task.failed_at_start;
     const bool clean =
         std::ranges::none_of(files, [&](const auto& file) { return broken.contains(file); });
-    if (number >= recipe.listing.first_task && is_finished(task)) {
+    if (number >= recipe.listing.first_task && is_finished(task.state)) {
       result.changed = result.changed || task.has_work || !task.landed.empty();
       result.advanced = result.advanced || (clean && !once_clean.contains(task.file));
     } else if (was_clean) {
@@ -66,7 +62,7 @@ Review review(Run& run, const RecipeRecord& recipe, const Files& broken) {
     }
     result.tried.insert(files.begin(), files.end());
     if (clean) settle_clean(run, task);
-    if (!clean && !is_finished(task)) result.taken.insert(files.begin(), files.end());
+    if (!clean && !is_finished(task.state)) result.taken.insert(files.begin(), files.end());
     if (is_open(task.state)) result.open = number;
   }
   return result;
@@ -183,7 +179,7 @@ void try_again(Run& run) {
     if (recipe.source.errors.empty() || recipe.listing.failure.empty()) continue;
     // A group that is whole takes no more tasks. Its own loop mends what is left.
     const auto* group = run.tasks.group_of(number);
-    if (group && group->state != TaskState::waiting && group->state != TaskState::skipped) continue;
+    if (group && !takes_members(*group)) continue;
     auto& listing = run.tasks.edit_recipe(number).listing;
     listing.failure.clear();
     listing.fewest_errors = 0;

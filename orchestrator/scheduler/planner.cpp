@@ -110,9 +110,7 @@ class Turn {
 
   std::string operator()(const actions::DropTask& drop) {
     const auto number = number_of(run_, drop.id);
-    const auto state = run_.tasks[number].state;
-    if (state == TaskState::done || state == TaskState::staged ||
-        merge_queue::holds(run_, number)) {
+    if (is_finished(run_.tasks[number].state) || merge_queue::holds(run_, number)) {
       throw Mistake("it is done or landing. Add a task to undo it if need be");
     }
     task_life::drop(run_, number, drop.reason);
