@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/fnv1a.h"
+
 namespace afresh {
 namespace {
 
@@ -66,11 +68,8 @@ bool names_test(std::span<const std::string> globs, std::string_view id) {
   return std::ranges::any_of(globs, [&](std::string_view glob) { return names_test(glob, id); });
 }
 
-// FNV-1a, which is the same on every machine of a cluster.
 std::uint64_t test_print(std::string_view id) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : id) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return hash;
+  return fnv1a(id);
 }
 
 }  // namespace afresh

@@ -52,17 +52,12 @@ Gated unvouched(const Run& run, const Probe& probe, const Gated& gated) {
 
 void stop_needless_probes(Run& run, LeaseNumber answered) {
   if (run.leases.open(LeaseKind::gate) == 1) return;
-  std::vector<LeaseNumber> needless;
-  for (const auto& [number, lease] : run.leases.all()) {
-    if (lease.kind != LeaseKind::gate || lease.lost || lease.closing || number == answered)
-      continue;
+  run.stop_leases([&](const LeaseRecord& lease) {
+    if (lease.kind != LeaseKind::gate || lease.closing || lease.number == answered) return false;
     // One that is left over from a bisection may be for the very commit that is to be gated in
     // full.
-    if (run.batch().phase != BatchPhase::bisecting || !merge_queue::awaits(run, lease.probe)) {
-      needless.push_back(number);
-    }
-  }
-  for (const auto number : needless) run.stop_lease(number);
+    return run.batch().phase != BatchPhase::bisecting || !merge_queue::awaits(run, lease.probe);
+  });
 }
 
 // Version 0.1 stored none with its leases. Their work is simply done again.
@@ -104,7 +99,7 @@ GateOrder order(const Run& run, const LeaseRecord& lease) {
   return order;
 }
 
-bool answers(const Run& /*run*/, const LeaseRecord& lease, const Gated& gated) {
+bool answers(const LeaseRecord& lease, const Gated& gated) {
   const auto is_whole_or_may_not_be = [](const GateCommand& command, const CheckResult& result) {
     return !result.partial || !command.only.empty();
   };

@@ -16,7 +16,7 @@ Probe open(Run& run, const Pool& pool, Time now);
 // For as long as the lease is open, the same commands on the same commit.
 GateOrder order(const Run& run, const LeaseRecord& lease);
 
-bool answers(const Run& run, const LeaseRecord& lease, const Gated& gated);
+bool answers(const LeaseRecord& lease, const Gated& gated);
 void take(Run& run, const LeaseRecord& lease, const Gated& gated,
           const Circumstances& circumstances);
 

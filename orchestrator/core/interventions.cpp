@@ -25,7 +25,6 @@ namespace {
 
 constexpr std::size_t max_remembered = 16;
 constexpr std::size_t thought_bytes = 8 * limits::kib;
-constexpr std::size_t line_bytes = 200;
 
 // Fits "task X ...".
 std::string standing_of(const TaskRecord& task) {
@@ -120,7 +119,7 @@ class Intervener {
     steering::keep(task.advice, task.state == TaskState::failed
                                     ? text
                                     : fmt::format("You asked: {}\nThe answer: {}",
-                                                  headline(task.summary, line_bytes), text));
+                                                  headline(task.summary, log_line_bytes), text));
     log(task, "answered", text);
     task_life::go_on_with_agent(run_, task.number);
     return heeded(task, "goes on from its work so far, with your answer.");
@@ -322,7 +321,7 @@ class Intervener {
   void log(const TaskRecord& task, std::string_view what, std::string_view text) {
     task_life::log(
         run_, task, LogKind::event,
-        fmt::format("{}{}{}", what, text.empty() ? "" : ": ", headline(text, line_bytes)));
+        fmt::format("{}{}{}", what, text.empty() ? "" : ": ", headline(text, log_line_bytes)));
   }
 
   // `{}` in `rest` stands for the task's id.

@@ -15,7 +15,6 @@ namespace {
 
 constexpr unsigned max_noes = 5;
 constexpr std::size_t job_bytes = 8 * limits::kib;
-constexpr std::size_t log_line_bytes = 200;
 
 const std::string& criterion(const Run& run) {
   return run.spec().settings.review.judge;

@@ -118,7 +118,7 @@ std::string name_of(const RecipeRecord& recipe) {
   const auto& source = recipe.source;
   if (source.plan) return valid_utf8(source.plan->path);
   if (const auto command = source.from + source.errors; !command.empty()) {
-    return fmt::format("`{}`", headline(command, 200));
+    return fmt::format("`{}`", headline(command, log_line_bytes));
   }
   if (!source.dirs.empty()) return fmt::format("the folders {}", fmt::join(source.dirs, " "));
   return fmt::format("{}", fmt::join(recipe.globs, " "));

@@ -347,11 +347,7 @@ bool let_go(Run& run, TaskNumber task) {
   if (!holds(run, task)) return true;
   if (run.transient.queue_job || run.batch().phase == BatchPhase::landing) return false;
   clear(run);
-  std::vector<LeaseNumber> probes;
-  for (const auto& [number, lease] : run.leases.all()) {
-    if (lease.kind == LeaseKind::gate && !lease.lost) probes.push_back(number);
-  }
-  for (const auto number : probes) run.stop_lease(number);
+  run.stop_leases([](const LeaseRecord& lease) { return lease.kind == LeaseKind::gate; });
   return true;
 }
 

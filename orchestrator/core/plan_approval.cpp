@@ -128,7 +128,7 @@ std::string approve(Run& run) {
 std::string reject(Run& run, const std::string& why) {
   require_awaited(run);
   withdraw(run);
-  run.log(LogKind::event, "the plan is rejected: " + headline(why, 200));
+  run.log(LogKind::event, "the plan is rejected: " + headline(why, log_line_bytes));
   if (run.spec().kind != RunKind::goal) {
     const Halt pause{RunState::paused, StopCause::none, "its plan was rejected: " + why};
     if (run.record.state == RunState::running) run.halt(pause);

@@ -42,7 +42,7 @@ bool answers(const Run& run, const LeaseRecord& lease, const Result& result) {
                                                              : checked.results.size() <= asked;
                         },
                         [&](const Gated& gated) {
-                          return lease.kind == LeaseKind::gate && gates::answers(run, lease, gated);
+                          return lease.kind == LeaseKind::gate && gates::answers(lease, gated);
                         },
                         [&](const Decided&) { return lease.kind == LeaseKind::scheduler; },
                         [&](const Listed& listed) {

@@ -51,14 +51,18 @@ void Run::stop_lease(LeaseNumber number) {
   send(lease.worker, StopLease{number});
 }
 
+void Run::stop_leases(const std::function<bool(const LeaseRecord&)>& filter) {
+  std::vector<LeaseNumber> chosen;
+  for (const auto& [number, lease] : leases.all()) {
+    if (!lease.lost && filter(lease)) chosen.push_back(number);
+  }
+  for (const auto number : chosen) stop_lease(number);
+}
+
 void Run::halt(Halt why) {
   if (record.halt && why.state != RunState::cancelled) return;
   record.halt = std::move(why);
-  std::vector<LeaseNumber> open;
-  for (const auto& [number, lease] : leases.all()) {
-    if (!lease.lost) open.push_back(number);
-  }
-  for (const auto number : open) stop_lease(number);
+  stop_leases([](const LeaseRecord&) { return true; });
 }
 
 void Run::restore(const RunRecord& stored) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -9,6 +10,9 @@
 #include "orchestrator/core/test_ledger.h"
 
 namespace afresh {
+
+// Of a reason, a command or a person's words, in one line of the log.
+constexpr std::size_t log_line_bytes = 200;
 
 // How one worker has fared in one run.
 struct Standing {
@@ -72,6 +76,8 @@ class Run {
 
   // Asks the lease's worker to ship what it has and give the lease back.
   void stop_lease(LeaseNumber number);
+  // Does that for each open lease that passes the filter.
+  void stop_leases(const std::function<bool(const LeaseRecord&)>& filter);
 
   // Stops every lease. The run takes the new state when the last has ended. The first reason to
   // halt stands, but for a cancel.

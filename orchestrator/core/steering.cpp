@@ -41,7 +41,7 @@ void advise_run(Run& run, std::string_view text) {
   auto& kept = run.record.advice;
   if (!kept.empty() && kept.back() == message) return;
   keep(kept, message);
-  run.log(LogKind::event, "steered: " + headline(message, 200));
+  run.log(LogKind::event, "steered: " + headline(message, log_line_bytes));
   if (run.spec().kind == RunKind::goal) {
     run.record.scheduler.wanted = true;
     return;

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "common/fnv1a.h"
 #include "common/lessons.h"
 #include "common/limits.h"
 #include "common/task_states.h"
@@ -29,7 +30,6 @@ constexpr unsigned max_stalls = 3;
 constexpr unsigned max_losses = 3;
 // More than a digest can show.
 constexpr std::size_t recent_tasks = 32;
-constexpr std::size_t log_line_bytes = 200;
 constexpr std::size_t max_lessons_at_once = 16;
 
 bool is_research(const Run& run, const TaskRecord& task) {
@@ -42,13 +42,10 @@ std::string gist(std::string_view failure) {
   return line;
 }
 
-// FNV-1a, without digits: times and process ids differ from one run of a check to the next.
-std::uint64_t fingerprint(std::string_view failure) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : failure) {
-    if (c < '0' || c > '9') hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  }
-  return hash;
+// Without digits: times and process ids differ from one run of a check to the next.
+std::uint64_t fingerprint(std::string failure) {
+  std::erase_if(failure, [](char c) { return '0' <= c && c <= '9'; });
+  return fnv1a(failure);
 }
 
 void tell_scheduler(Run& run, TaskNumber number) {

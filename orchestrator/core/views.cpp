@@ -171,8 +171,9 @@ Workers workers_of(const Core& core, Time now) {
                     std::max(now - member.heard, Duration::zero())};
     for (const auto& [name, run] : core.runs()) {
       if (!standings::is_set_aside(*run, id, now)) continue;
-      view.set_aside.push_back(fmt::format(
-          "{}: {}", name.text, headline(run->transient.standings.at(id).aside_because, 200)));
+      view.set_aside.push_back(
+          fmt::format("{}: {}", name.text,
+                      headline(run->transient.standings.at(id).aside_because, log_line_bytes)));
     }
     list.workers.push_back(std::move(view));
   }
