@@ -11,6 +11,7 @@
 #include "common/gate/retest.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/check_results.h"
 #include "orchestrator/core/ratchet.h"
 #include "orchestrator/core/rejections.h"
 #include "orchestrator/core/reviews.h"
@@ -32,7 +33,7 @@ constexpr std::size_t least_batch = 8;
 constexpr std::size_t long_backlog = 64;
 
 // The fault, if any, of each of a probe's commands, by its place among them.
-using Faults = std::map<std::size_t, ratchet::Fault>;
+using Faults = std::map<std::size_t, check_results::Fault>;
 
 // Moves on through every step that needs no gate run.
 void skip_ahead(Run& run) {
@@ -69,7 +70,7 @@ void take_green(Run& run, const Probe& probe, const Gated& gated) {
   // The suspect is acquitted. Where there are tests, they are flaky and not their check.
   for (auto& check : run.record.checks) {
     const bool failed = std::ranges::count(batch.failed, Command{check.command}) > 0;
-    if (failed && !ratchet::has_tests(check)) mark_flaky(run, check);
+    if (failed && !check_results::has_tests(check)) mark_flaky(run, check);
   }
 }
 
@@ -106,7 +107,7 @@ void start_bisection(Run& run, const Probe& probe, const Gated& gated, const Fau
 }
 
 // Tests that fail here and passed on the whole batch are most likely flaky, and would mislead.
-bool is_sought(const ratchet::Fault& fault, const std::vector<std::string>& sought) {
+bool is_sought(const check_results::Fault& fault, const std::vector<std::string>& sought) {
   const std::set lookup(sought.begin(), sought.end());
   return sought.empty() || fault.broken.empty() ||
          std::ranges::any_of(fault.broken, [&](const auto& id) { return lookup.contains(id); });
@@ -150,7 +151,7 @@ std::optional<Trouble> blame(Run& run, const Probe& probe, const Gated& gated,
     }
     failure += fault.text + "\n";
     const auto& role = probe.roles[i];
-    if (role.of_gate && ratchet::has_tests(run.record.checks[role.check])) continue;
+    if (role.of_gate && check_results::has_tests(run.record.checks[role.check])) continue;
     owed.push_back(probe.order.commands[i].command);
   }
   auto& batch = run.edit_batch();
@@ -302,9 +303,9 @@ std::optional<Trouble> take_gate(Run& run, const Probe& probe, const Gated& gate
   for (std::size_t i = 0; i < probe.roles.size(); ++i) {
     const auto& role = probe.roles[i];
     const auto& result = gated.results.at(i);
-    if (auto fault = ratchet::judge(run, role, probe.order.commands[i].command, result)) {
+    if (auto fault = check_results::judge(run, role, probe.order.commands[i].command, result)) {
       faults.emplace(i, std::move(*fault));
-    } else if (role.of_gate && ratchet::wavered(result)) {
+    } else if (role.of_gate && check_results::wavered(result)) {
       mark_flaky(run, run.record.checks[role.check]);
     }
   }

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
-#include "common/gate/test_ids.h"
-#include "common/limits.h"
 #include "common/text/file_placeholder.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/check_results.h"
 #include "orchestrator/core/task_orders.h"
 #include "orchestrator/core/test_ratchet.h"
 #include "orchestrator/core/test_words.h"
@@ -16,13 +15,7 @@
 namespace afresh::ratchet {
 namespace {
 
-using test_ratchet::Loss;
 using test_ratchet::Occasion;
-
-// Beside the names and messages of tests.
-constexpr std::size_t output_beside_tests = 1500;
-// Reports and logs show only a failure's first line, which has to have room for the tests.
-constexpr std::size_t command_beside_tests = 60;
 
 bool is_unmeasured(const GateCheck& check) {
   return check.state == CheckState::unmeasured;
@@ -38,48 +31,6 @@ bool is_new(const GateCheck& check) {
 
 bool is_due(const Run& run, const GateCheck& check) {
   return is_unmeasured(check) || check.doubted || check.junit != run.spec().settings.gate.junit;
-}
-
-std::string with_output(const Command& command, const std::string& news,
-                        const CheckResult& result) {
-  return excerpt(fmt::format("`{}` {}{}", headline(display(command), command_beside_tests), news,
-                             excerpt(trimmed(result.output), output_beside_tests)),
-                 limits::failure_bytes);
-}
-
-// Why the result says nothing about the check's tests. Empty if it does, or if there are none.
-std::string unreadable(const GateCheck& check, const CheckResult& result) {
-  if (result.partial) return {};
-  if (!result.report_error.empty()) {
-    return with_output({check.command}, fmt::format("left a bad report: {}\n", result.report_error),
-                       result);
-  }
-  if (result.timed_out) return describe_failure({check.command}, result);
-  if (!has_tests(check) || !result.matched.empty()) return {};
-  if (!result.passed) return describe_failure({check.command}, result);
-  return fmt::format("`{}` wrote no report that matches {}, so none of its tests counts as passed.",
-                     check.command, fmt::join(check.matched, " or "));
-}
-
-// It failed, and no test accounts for that.
-bool failed_as_a_whole(const CheckResult& result) {
-  return !result.passed && !result.tests_failed && !result.partial;
-}
-
-// Why the check does not pass. Empty if it does.
-std::string failure_of(const Run& run, std::uint32_t place, const CheckResult& result) {
-  const auto& check = run.record.checks[place];
-  if (auto why = unreadable(check, result); !why.empty()) return why;
-  if (failed_as_a_whole(result)) return describe_failure({check.command}, result);
-  auto failures = test_ratchet::failures(run, place, result);
-  if (failures.empty()) return {};
-  const auto count = counted(failures.size(), "test");
-  if (check.state == CheckState::red) {
-    const auto& wanted = run.spec().settings.gate.must_pass;
-    std::erase_if(failures, [&](const Loss& loss) { return !names_test(wanted, loss.id); });
-  }
-  return with_output({check.command},
-                     fmt::format("fails {}.\n{}", count, test_words::messages(failures)), result);
 }
 
 // Some test ran, as opposed to a suite that could not even be loaded.
@@ -124,7 +75,8 @@ std::string objection_to_settings(const Run& run, const GateOrder& order, const 
     for (const auto& glob : gated.results[i].matched) std::erase(globs, glob);
   }
   // A suite that does not build yet may write the report once it does.
-  if (globs.empty() || std::ranges::any_of(gated.results, failed_as_a_whole)) return {};
+  if (globs.empty() || std::ranges::any_of(gated.results, check_results::failed_as_a_whole))
+    return {};
   return fmt::format(
       "no check wrote a report that matches --junit {}. Have a --check write it, even when tests "
       "fail, or correct the glob, which starts at the repository's root.",
@@ -174,7 +126,8 @@ std::string_view opening_of(CheckState state) {
 bool is_late_baseline(const Run& run, std::uint32_t place, const CheckResult& result) {
   const auto& check = run.record.checks[place];
   const auto never_ran = [](const TestEntry* test) { return test->outcome == TestOutcome::error; };
-  return check.red_from == run.record.landings && unreadable(check, result).empty() &&
+  return check.red_from == run.record.landings &&
+         check_results::unreadable(check, result).empty() &&
          std::ranges::all_of(run.tests.of(place), never_ran);
 }
 
@@ -190,11 +143,12 @@ void admit(Run& run, std::uint32_t place, const GateCommand& command, const Chec
     check.state = baseline && shows_red_suite(result) ? CheckState::red : CheckState::goal;
     if (first_sight) check.red_from = check.green_from = run.record.landings;
   }
-  if (check.state != CheckState::green) check.failure = failure_of(run, place, result);
+  if (check.state != CheckState::green)
+    check.failure = check_results::failure_of(run, place, result);
   if (check.failure.empty() && (first_time || check.state == CheckState::red)) {
     check.state = CheckState::green;
   }
-  check.flaky = check.flaky || wavered(result);
+  check.flaky = check.flaky || check_results::wavered(result);
   note_reports(check, result);
   if (!check.failure.empty() || check.state == CheckState::green) {
     run.log(LogKind::event, fmt::format("`{}` {}", check.command, opening_of(check.state)));
@@ -275,39 +229,11 @@ bool goals_in_doubt(const Run& run) {
                              [](const auto& check) { return was_goal(check) || check.doubted; });
 }
 
-bool wavered(const CheckResult& result) {
-  const auto has_flaky_test = [](const TestReport& report) {
-    return std::ranges::count(report.tests, TestOutcome::flaky, &TestResult::outcome) > 0;
-  };
-  return result.passed && !result.tests_failed && result.attempts > 1 &&
-         std::ranges::none_of(result.reports, has_flaky_test);
-}
-
-std::optional<Fault> judge(const Run& run, const TrialRole& role, const Command& command,
-                           const CheckResult& result) {
-  if (!role.of_gate) {
-    return result.passed ? std::nullopt : std::optional(Fault{describe_failure(command, result)});
-  }
-  const auto& check = run.record.checks.at(role.check);
-  if (!role.required && !has_tests(check)) return std::nullopt;
-  if (auto why = unreadable(check, result); !why.empty()) return Fault{std::move(why)};
-  const auto losses = test_ratchet::losses(run, role.check, result);
-  const bool failed = role.required && failed_as_a_whole(result);
-  if (losses.empty()) {
-    return failed ? std::optional(Fault{describe_failure(command, result)}) : std::nullopt;
-  }
-  Fault fault{with_output(command, test_words::tell(losses), result)};
-  if (std::ranges::all_of(losses,
-                          [](const Loss& loss) { return loss.kind == Loss::Kind::broken; })) {
-    for (const auto& loss : losses) fault.broken.push_back(loss.id);
-  }
-  return fault;
-}
-
 void raise(Run& run, std::span<const CheckResult> results) {
   for (std::uint32_t place = 0; place < results.size(); ++place) {
     auto& check = run.record.checks.at(place);
-    if (check.state != CheckState::green) check.failure = failure_of(run, place, results[place]);
+    if (check.state != CheckState::green)
+      check.failure = check_results::failure_of(run, place, results[place]);
     note_reports(check, results[place]);
     test_ratchet::record(run, place, results[place], Occasion::landing);
     if (check.state != CheckState::red || !check.failure.empty()) continue;
@@ -354,19 +280,10 @@ bool verifies(const Run& run, const TaskRecord& task) {
 
 std::string briefing(const GateCheck& check) {
   if (check.state == CheckState::goal) return check.command + "  # fails now";
-  if (!has_tests(check)) return check.command;
+  if (!check_results::has_tests(check)) return check.command;
   return fmt::format("{}  # {}do not break, skip, rename or delete a test that passes",
                      check.command,
                      check.state == CheckState::red ? "some tests fail already; " : "");
-}
-
-std::string describe_failure(const Command& command, const CheckResult& result) {
-  const auto how = result.timed_out ? std::string("timed out")
-                                    : fmt::format("failed with exit status {}", result.exit_code);
-  const auto output = trimmed(result.output);
-  return excerpt(
-      fmt::format("`{}` {}{}{}", display(command), how, output.empty() ? "." : ":\n", output),
-      limits::failure_bytes);
 }
 
 }  // namespace afresh::ratchet

@@ -3,7 +3,6 @@
 // and turns green for good with the first landing that passes it. One that fails and reports its
 // tests is only red, and test_ratchet.h says what is asked of it.
 
-#include <optional>
 #include <span>
 
 #include "orchestrator/core/run.h"
@@ -24,23 +23,6 @@ void take_measurements(Run& run, const Probe& probe, const Gated& gated);
 void doubt_goals(Run& run);
 bool goals_in_doubt(const Run& run);
 
-// It has written a report, so it is judged by its tests.
-inline bool has_tests(const GateCheck& check) {
-  return !check.matched.empty();
-}
-
-// It failed and then passed, and no single test accounts for that.
-bool wavered(const CheckResult& result);
-
-// Why a commit may not land.
-struct Fault {
-  std::string text{};                 // For an agent.
-  std::vector<std::string> broken{};  // The ids of tests, if their failing is all that is wrong.
-};
-
-std::optional<Fault> judge(const Run& run, const TrialRole& role, const Command& command,
-                           const CheckResult& result);
-
 // Takes the gate's results on the commit that has just landed.
 void raise(Run& run, std::span<const CheckResult> results);
 
@@ -55,8 +37,5 @@ bool verifies(const Run& run, const TaskRecord& task);
 
 // The check's command for an agent, with a comment on how it stands.
 std::string briefing(const GateCheck& check);
-
-// For an agent, with the output.
-std::string describe_failure(const Command& command, const CheckResult& result);
 
 }  // namespace afresh::ratchet

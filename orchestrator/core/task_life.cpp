@@ -12,6 +12,7 @@
 #include "common/task_states.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/check_results.h"
 #include "orchestrator/core/effort.h"
 #include "orchestrator/core/mistake.h"
 #include "orchestrator/core/pilot.h"
@@ -283,7 +284,7 @@ void take_checks(Run& run, TaskNumber number, const Checked& checked) {
   if (failed != checked.results.end()) {
     const auto& command = checks.at(static_cast<std::size_t>(failed - checked.results.begin()));
     task.claimed = false;
-    task.failure = excerpt(ratchet::describe_failure(command, *failed) + "\n" + task.failure,
+    task.failure = excerpt(check_results::describe_failure(command, *failed) + "\n" + task.failure,
                            limits::failure_bytes);
   }
   assess(run, task, had_claimed && !task.claimed);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "orchestrator/core/check_results.h"
 #include "orchestrator/core/ratchet.h"
 #include "orchestrator/core/rejections.h"
 #include "orchestrator/core/task_orders.h"
@@ -40,7 +41,7 @@ GateCommand command_for(const Run& run, const Trial& trial, bool last_word) {
   GateCommand command{trial.command, may_blame ? ratchet::attempts_to_fail : std::uint8_t{1}};
   if (!trial.role.of_gate) return command;
   const auto& check = run.record.checks[trial.role.check];
-  const bool has_tests = ratchet::has_tests(check);
+  const bool has_tests = check_results::has_tests(check);
   const bool guards = trial.role.required || has_tests;
   const bool insist = guards ? may_blame || check.flaky : last_word;
   command.attempts = has_tests && gating ? attempts_with_tests : 1;
@@ -92,7 +93,7 @@ std::vector<Trial> failed_trials(const Run& run, std::size_t length) {
   auto trials = full_gate(run, length);
   std::erase_if(trials, [&](const Trial& trial) {
     const bool guards =
-        trial.role.required || ratchet::has_tests(run.record.checks[trial.role.check]);
+        trial.role.required || check_results::has_tests(run.record.checks[trial.role.check]);
     return !guards || std::ranges::count(run.batch().failed, trial.command) == 0;
   });
   return trials;
