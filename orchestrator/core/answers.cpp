@@ -8,8 +8,8 @@
 #include "common/brief_room.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/listed_tasks.h"
-#include "orchestrator/core/task_life.h"
 #include "prompts/answers_merge.h"
 
 namespace afresh::answers {
@@ -153,7 +153,7 @@ void drop_oversized_merges(Run& run) {
     const auto& recipe = run.tasks.recipe(task.recipe);
     if (recipe.merges.empty() || is_settled(task.state)) continue;
     if (estimate_tokens(recipe.brief) <= brief_tokens(run.spec().settings)) continue;
-    task_life::drop(run, number, "its answers are merged anew, in smaller contexts");
+    endings::drop(run, number, "its answers are merged anew, in smaller contexts");
   }
 }
 

@@ -10,13 +10,13 @@
 #include "common/text/file_placeholder.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/intake.h"
 #include "orchestrator/core/merge_queue.h"
 #include "orchestrator/core/plan_approval.h"
 #include "orchestrator/core/reverts.h"
 #include "orchestrator/core/reviews.h"
 #include "orchestrator/core/steering.h"
-#include "orchestrator/core/task_life.h"
 #include "orchestrator/core/task_names.h"
 #include "orchestrator/core/task_orders.h"
 
@@ -121,7 +121,7 @@ class Intervener {
                                     : fmt::format("You asked: {}\nThe answer: {}",
                                                   headline(task.summary, log_line_bytes), text));
     log(task, "answered", text);
-    task_life::go_on_with_agent(run_, task.number);
+    endings::go_on_with_agent(run_, task.number);
     return heeded(task, "goes on from its work so far, with your answer.");
   }
 
@@ -183,8 +183,8 @@ class Intervener {
     }
     const auto skipped_before = run_.tasks.in(TaskState::skipped).size();
     for (const auto number : doomed)
-      task_life::drop(run_, number, "The user dropped it" + (reason.empty() ? "." : reason));
-    task_life::note_for_scheduler(run_, task.number);
+      endings::drop(run_, number, "The user dropped it" + (reason.empty() ? "." : reason));
+    endings::note_for_scheduler(run_, task.number);
     const auto skipped = less(run_.tasks.in(TaskState::skipped).size(), skipped_before);
     auto kept = doomed.size() > 1 ? " with " + counted(doomed.size() - 1, "child task") : "";
     if (task.has_work || at_work)
@@ -319,8 +319,8 @@ class Intervener {
   }
 
   void log(const TaskRecord& task, std::string_view what, std::string_view text) {
-    task_life::log(
-        run_, task, LogKind::event,
+    run_.log_about(
+        task, LogKind::event,
         fmt::format("{}{}{}", what, text.empty() ? "" : ": ", headline(text, log_line_bytes)));
   }
 

@@ -6,6 +6,7 @@
 #include "common/text/text.h"
 #include "orchestrator/core/activity.h"
 #include "orchestrator/core/briefs.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/intake.h"
 #include "orchestrator/core/ratchet.h"
 #include "orchestrator/core/task_life.h"
@@ -101,7 +102,7 @@ void start_over(Run& run) {
   for (const auto state : {TaskState::ready, TaskState::running, TaskState::failed}) {
     for (const auto number : std::set(run.tasks.in(state))) {
       if (run.tasks.recipe(run.tasks[number].recipe).judges)
-        task_life::drop(run, number, "--judge has changed.");
+        endings::drop(run, number, "--judge has changed.");
     }
   }
 }
@@ -116,7 +117,7 @@ void take_ruling(Run& run, TaskRecord& task, bool accepted, const std::string& r
   record.rulings = accepted ? 0 : record.rulings + 1;
   if (accepted) record.judged = task.commit;
   const bool was_wanted = record.scheduler.wanted;
-  task_life::end(run, task.number, TaskState::done, headline(task.summary, log_line_bytes));
+  endings::end(run, task.number, TaskState::done, headline(task.summary, log_line_bytes));
   if (record.rulings >= max_noes) {
     run.halt({RunState::incomplete, StopCause::none,
               fmt::format("the judge said no {} times in a row: {}", max_noes, reason)});

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "common/task_states.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/pilot.h"
 #include "orchestrator/core/rejections.h"
 #include "orchestrator/core/splits.h"
-#include "orchestrator/core/task_life.h"
 #include "orchestrator/core/waves.h"
 
 namespace afresh::retries {
@@ -42,7 +42,7 @@ void start_group_again(Run& run, TaskRecord& group) {
   group.has_work = false;
   std::erase(group.extra_checks, rejections::no_markers_left());
   for (const auto number : run.tasks.family_of(group).members) {
-    if (run.tasks[number].state == TaskState::staged) task_life::revive(run, number);
+    if (run.tasks[number].state == TaskState::staged) endings::revive(run, number);
   }
 }
 
@@ -75,7 +75,7 @@ void revive_all(Run& run) {
         list_errors_again(run, task);
       }
       // A child's parent takes over from it.
-      if (!splits::is_child(run, task)) task_life::revive(run, number);
+      if (!splits::is_child(run, task)) endings::revive(run, number);
     }
   }
   waves::try_again(run);

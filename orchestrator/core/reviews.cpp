@@ -7,6 +7,7 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "orchestrator/core/briefs.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/judging.h"
 #include "orchestrator/core/merge_queue.h"
 #include "orchestrator/core/steering.h"
@@ -31,7 +32,7 @@ void take_silence(Run& run, TaskRecord& task, const std::string& reason) {
     return;
   }
   task.failure = fmt::format("However often it was asked, {}.\n{}", what, reason);
-  task_life::end(run, task.number, TaskState::failed, what);
+  endings::end(run, task.number, TaskState::failed, what);
   if (judges) run.halt({RunState::incomplete, StopCause::none, what});
 }
 
@@ -50,7 +51,7 @@ void offer(Run& run, TaskRecord& task) {
     move_to(run, task, TaskState::queued);
   } else if (task.state != TaskState::reviewing) {
     run.tasks.set_state(task.number, TaskState::reviewing);
-    task_life::log(run, task, LogKind::warning, "waits for your review");
+    run.log_about(task, LogKind::warning, "waits for your review");
   }
 }
 
@@ -76,7 +77,7 @@ void take_ruling(Run& run, TaskNumber number, const Ruling& ruling) {
     judging::take_ruling(run, task, accepted, reason);
   } else if (accepted) {
     task.reviewed = task.commit;
-    task_life::log(run, task, LogKind::event, "the reviewer accepts it");
+    run.log_about(task, LogKind::event, "the reviewer accepts it");
     if (!task_life::reopen_if_steered(run, task)) offer(run, task);
   } else {
     task_life::send_back(
@@ -86,7 +87,7 @@ void take_ruling(Run& run, TaskNumber number, const Ruling& ruling) {
 
 void approve(Run& run, TaskRecord& task) {
   task.approved = task.commit;
-  task_life::log(run, task, LogKind::event, "approved");
+  run.log_about(task, LogKind::event, "approved");
   offer(run, task);
 }
 

@@ -35,6 +35,10 @@ void Run::log(LogKind kind, std::string text, const TaskId& task) {
   log_.push_back({.kind = kind, .task = task, .text = std::move(text)});
 }
 
+void Run::log_about(const TaskRecord& task, LogKind kind, std::string_view text) {
+  log(kind, (task.file.empty() ? "" : task.title + ": ").append(text), task.id);
+}
+
 void Run::send(const WorkerId& worker, Reply message) {
   effects_.emplace_back(SendToWorker{worker, std::move(message)});
 }

@@ -71,6 +71,8 @@ class Run {
   [[nodiscard]] Allowance available() const;
 
   void log(LogKind kind, std::string text, const TaskId& task = {});
+  // The text follows the name of the task's file, if it has one.
+  void log_about(const TaskRecord& task, LogKind kind, std::string_view text);
   void send(const WorkerId& worker, Reply message);
   void start_git_job(decltype(GitJob::work) work);
 

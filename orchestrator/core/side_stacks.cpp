@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/rejections.h"
 #include "orchestrator/core/reviews.h"
 #include "orchestrator/core/task_life.h"
@@ -72,11 +73,11 @@ bool take_member(Run& run, TaskRecord& group, const Placement& placement) {
       }
       group.commit = placement.commit;
       group.has_work = true;
-      task_life::end(run, task.number, TaskState::staged, {});
+      endings::end(run, task.number, TaskState::staged, {});
       break;
     case Placement::Kind::redundant:
       task.has_work = false;
-      task_life::end(run, task.number, TaskState::staged, "its group had this change already");
+      endings::end(run, task.number, TaskState::staged, "its group had this change already");
       break;
     case Placement::Kind::conflict:
       rejections::conflicts(run, placement);

@@ -9,16 +9,13 @@
 #include "common/fnv1a.h"
 #include "common/lessons.h"
 #include "common/limits.h"
-#include "common/task_states.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "orchestrator/core/check_results.h"
-#include "orchestrator/core/effort.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/mistake.h"
 #include "orchestrator/core/pilot.h"
 #include "orchestrator/core/ratchet.h"
-#include "orchestrator/core/rejections.h"
-#include "orchestrator/core/reverts.h"
 #include "orchestrator/core/reviews.h"
 #include "orchestrator/core/splits.h"
 #include "orchestrator/core/steering.h"
@@ -29,8 +26,6 @@ namespace {
 
 constexpr unsigned max_stalls = 3;
 constexpr unsigned max_losses = 3;
-// More than a digest can show.
-constexpr std::size_t recent_tasks = 32;
 constexpr std::size_t max_lessons_at_once = 16;
 
 bool is_research(const Run& run, const TaskRecord& task) {
@@ -49,18 +44,9 @@ std::uint64_t fingerprint(std::string failure) {
   return fnv1a(failure);
 }
 
-void tell_scheduler(Run& run, TaskNumber number) {
-  auto& task = run.tasks.edit(number);
-  task.ended_turn = run.record.scheduler.turn;
-  if (task.state == TaskState::dropped || task.state == TaskState::staged) return;
-  if (splits::is_child(run, task)) return;
-  if (task.state != TaskState::done || is_research(run, task)) run.record.scheduler.wanted = true;
-  if (task.state == TaskState::done) note_for_scheduler(run, number);
-}
-
 void fail(Run& run, TaskRecord& task, const std::string& why) {
   task.failure = excerpt(fmt::format("{}\n{}", why, task.failure), limits::failure_bytes);
-  end(run, task.number, TaskState::failed, gist(why));
+  endings::end(run, task.number, TaskState::failed, gist(why));
 }
 
 void note_setback(Run& run, TaskRecord& task) {
@@ -69,7 +55,7 @@ void note_setback(Run& run, TaskRecord& task) {
   if (was_escalated || !is_escalated(run, task)) return;
   // The stronger model gets as many tries as the first had.
   task.stalls = 0;
-  log(run, task, LogKind::event, "it keeps failing, so --escalate-model takes over");
+  run.log_about(task, LogKind::event, "it keeps failing, so --escalate-model takes over");
 }
 
 // The iteration did not finish the task. `task.failure` says why. `refuted`: a check or the merge
@@ -84,7 +70,7 @@ void try_again(Run& run, TaskRecord& task, bool refuted) {
   if (task.agent_worked && task.iterations > 0 && (refuted || !task.progressed))
     note_setback(run, task);
   if (!run.has_agent()) {
-    end(run, task.number, TaskState::failed, gist(task.failure));
+    endings::end(run, task.number, TaskState::failed, gist(task.failure));
   } else if (task.stalls >= max_stalls) {
     fail(run, task, fmt::format("{} iterations in a row made no progress.", max_stalls));
   } else if (task.iterations - task.forgiven >= run.limits().max_iterations) {
@@ -92,7 +78,7 @@ void try_again(Run& run, TaskRecord& task, bool refuted) {
   } else {
     const auto when =
         task.iterations == 0 ? "" : fmt::format(" after iteration {}", task.iterations);
-    log(run, task, LogKind::event, fmt::format("not done{}: {}", when, gist(task.failure)));
+    run.log_about(task, LogKind::event, fmt::format("not done{}: {}", when, gist(task.failure)));
     if (task.state != TaskState::running) run.tasks.set_state(task.number, TaskState::ready);
   }
 }
@@ -103,8 +89,9 @@ void conclude(Run& run, TaskRecord& task, std::string_view how, bool refuted = f
   if (task.claimed && unmet.empty()) {
     task.failure.clear();
     task.hindsight = {};
-    end(run, task.number, run.tasks.group_of(task.recipe) ? TaskState::staged : TaskState::done,
-        std::string(how));
+    endings::end(run, task.number,
+                 run.tasks.group_of(task.recipe) ? TaskState::staged : TaskState::done,
+                 std::string(how));
     return;
   }
   if (!unmet.empty()) task.failure = excerpt(unmet + task.failure, limits::failure_bytes);
@@ -145,7 +132,7 @@ bool split(Run& run, TaskRecord& task, const std::vector<ChildTask>& children) {
     task.failure = fmt::format("The split was refused: {}.", mistake.what());
     return false;
   }
-  log(run, task, LogKind::event, "split into " + counted(children.size(), "task"));
+  run.log_about(task, LogKind::event, "split into " + counted(children.size(), "task"));
   return true;
 }
 
@@ -156,34 +143,6 @@ void take_over_from_children(Run& run, const TaskRecord& parent) {
   for (const auto number : family.members) {
     if (is_stranded(run.tasks[number].state)) run.tasks.set_state(number, TaskState::dropped);
   }
-}
-
-// The staged tasks of a group, children included.
-std::vector<TaskNumber> staged_in(const Run& run, const TaskRecord& group) {
-  std::vector<TaskNumber> numbers;
-  std::ranges::copy_if(
-      run.tasks.in(TaskState::staged), std::back_inserter(numbers),
-      [&](TaskNumber number) { return run.tasks.group_of(run.tasks[number].recipe) == &group; });
-  return numbers;
-}
-
-void land_members(Run& run, const TaskRecord& group) {
-  for (const auto number : staged_in(run, group)) {
-    auto& member = run.tasks.edit(number);
-    if (std::exchange(member.has_work, false)) {
-      member.landed = group.landed;
-      member.landing = group.landing;
-    }
-    run.tasks.set_state(number, TaskState::done);
-  }
-}
-
-void book_effort(Run& run, TaskRecord& task) {
-  // A forecast is for the tasks that are yet to start, and these are not like them.
-  const bool judges = run.tasks.recipe(task.recipe).judges;
-  if (task.effort.tasks > 0 || task.is_group || is_made_by_git(task) || judges) return;
-  task.effort.tasks = 1;
-  run.record.ended = run.record.ended + task.effort;
 }
 
 void keep_work(Run& run, TaskRecord& task, const Iteration& iteration) {
@@ -211,11 +170,6 @@ void keep_work(Run& run, TaskRecord& task, const Iteration& iteration) {
 
 }  // namespace
 
-void log(Run& run, const TaskRecord& task, LogKind kind, std::string_view text) {
-  run.log(kind, task.file.empty() ? std::string(text) : fmt::format("{}: {}", task.title, text),
-          task.id);
-}
-
 CommitId pin_tip(Run& run, std::uint32_t recipe) {
   const auto* group = run.tasks.group_of(recipe);
   if (!group) return run.record.head;
@@ -240,7 +194,7 @@ void start(Run& run, TaskNumber number) {
   }
   if (run.tasks.recipe(task.recipe).judges) task.commit = tip;
   if (task.iterations == 0 && task.step == Step::work) {
-    log(run, task, LogKind::event, task.file.empty() ? "started: " + task.title : "started");
+    run.log_about(task, LogKind::event, task.file.empty() ? "started: " + task.title : "started");
   }
   take_over_from_children(run, task);
   pilot::note_start(run, task);
@@ -266,7 +220,7 @@ void take_iteration(Run& run, TaskNumber number, const Iteration& iteration) {
   // Without a claim, checks still tell the next iteration where the work stands.
   const bool worth_checking = task.claimed || (task.progressed && task.step == Step::work);
   if (iteration.ending == Ending::blocked) {
-    end(run, number, TaskState::blocked, gist(task.summary));
+    endings::end(run, number, TaskState::blocked, gist(task.summary));
   } else if (worth_checking && !own_checks(run, task).empty()) {
     task.step = Step::check;
   } else {
@@ -298,7 +252,7 @@ bool reopen_if_steered(Run& run, TaskRecord& task) {
   // A nudge causes at most one iteration, so that need not count.
   steering::move_to_brief(task);
   task.forgiven = std::min(task.forgiven + 1, task.iterations);
-  log(run, task, LogKind::event, "it finished before it was steered, so it goes on");
+  run.log_about(task, LogKind::event, "it finished before it was steered, so it goes on");
   return true;
 }
 
@@ -313,8 +267,8 @@ void lose_worker(Run& run, TaskNumber number, const WorkerId& worker) {
     fail(run, task, fmt::format("{} workers were lost while they ran it.", max_losses));
     return;
   }
-  log(run, task, LogKind::warning,
-      fmt::format("lost worker {}; it goes on elsewhere", worker.text));
+  run.log_about(task, LogKind::warning,
+                fmt::format("lost worker {}; it goes on elsewhere", worker.text));
   release(run, number);
 }
 
@@ -331,7 +285,7 @@ void landed(Run& run, TaskNumber number, const CommitId& commit) {
   run.record.scheduler.idle_turns = 0;
   const auto news =
       (only_ticks ? "changed nothing, and is ticked in " : "landed ") + short_hash(commit);
-  if (is_the_loop(run, task)) log(run, task, LogKind::event, news);
+  if (is_the_loop(run, task)) run.log_about(task, LogKind::event, news);
   conclude(run, task, is_the_loop(run, task) ? "" : news);
 }
 
@@ -347,83 +301,6 @@ void redo_codemod(Run& run, TaskNumber number) {
   // Something else has landed, so this cannot go on for ever.
   ++task.forgiven;
   run.tasks.set_state(number, TaskState::ready);
-}
-
-void revive(Run& run, TaskNumber number) {
-  auto& task = run.tasks.edit(number);
-  // No check can tell that a conflict is resolved, as some leave no markers.
-  const bool conflicted = rejections::has_had_conflict(task);
-  if (conflicted && !run.has_agent()) {
-    log(run, task, LogKind::warning, "its conflict needs an agent. Give --agent or --model.");
-    return;
-  }
-  if (task.iterations - task.forgiven >= run.limits().max_iterations)
-    task.forgiven = task.iterations;
-  task.stalls = task.losses = 0;
-  const bool codemod = !run.tasks.recipe(task.recipe).exec.empty() && !task.agent_worked;
-  task.step = codemod ? Step::exec : Step::work;
-  // These need an agent only if they fail again.
-  task.claimed = (task.is_group || is_made_by_git(task)) && !conflicted;
-  if (task.claimed) task.step = Step::check;
-  if (run.tasks.recipe(task.recipe).judges) task.step = Step::review;
-  run.tasks.set_state(number, TaskState::waiting);
-}
-
-void go_on_with_agent(Run& run, TaskNumber number) {
-  revive(run, number);
-  auto& task = run.tasks.edit(number);
-  task.forgiven = task.iterations;
-  task.claimed = false;
-  task.step = Step::work;
-  // Its parent was about to take over from it.
-  const auto parent = run.tasks.find(run.tasks.recipe(task.recipe).parent);
-  if (!parent || run.tasks[*parent].state != TaskState::ready) return;
-  if (auto& waiter = run.tasks.edit(*parent); waiter.has_work) waiter.to_merge = waiter.commit;
-  run.tasks.set_state(*parent, TaskState::waiting);
-}
-
-void note_for_scheduler(Run& run, TaskNumber number) {
-  if (run.spec().kind != RunKind::goal) return;
-  auto& recent = run.record.scheduler.recent;
-  recent.push_back(number);
-  if (recent.size() <= recent_tasks) return;
-  // Answers are what it asked for, so they are the last to go.
-  const auto plain = std::ranges::find_if(
-      recent, [&](TaskNumber each) { return !is_research(run, run.tasks[each]); });
-  recent.erase(plain == recent.end() ? recent.begin() : plain);
-}
-
-void end(Run& run, TaskNumber number, TaskState state, const std::string& why) {
-  auto& task = run.tasks.edit(number);
-  if (task.is_group && state == TaskState::done) land_members(run, task);
-  run.tasks.set_state(number, state);
-  if (state == TaskState::done) reverts::take_done(run, task);
-  const bool bad = is_stuck(state);
-  const auto what = state == TaskState::staged
-                        ? "ready in the group " + run.tasks.recipe(task.recipe).group.text
-                        : std::string(name_of(state));
-  log(run, task, bad ? LogKind::warning : LogKind::event, why.empty() ? what : what + ": " + why);
-  if (state != TaskState::dropped) book_effort(run, task);
-  if (bad) pilot::note_failure(run, task);
-  if (run.spec().kind == RunKind::goal) tell_scheduler(run, number);
-}
-
-void drop(Run& run, TaskNumber number, const std::string& why) {
-  const auto& task = run.tasks[number];
-  const auto give_up = [&](TaskNumber each) {
-    if (const auto lease = run.leases.holder_of(each)) run.stop_lease(*lease);
-    run.tasks.edit(each).failure = excerpt(why, limits::summary_bytes);
-    run.tasks.set_state(each, TaskState::dropped);
-  };
-  give_up(number);
-  end(run, number, TaskState::dropped, headline(why, log_line_bytes));
-  if (!task.is_group) return;
-  for (TaskNumber each = 0; each < run.tasks.size(); ++each) {
-    if (run.tasks.group_of(run.tasks[each].recipe) == &task) give_up(each);
-  }
-  for (const auto recipe : std::set(run.tasks.unlisted())) {
-    if (run.tasks.group_of(recipe) == &task) run.tasks.set_listing_open(recipe, false);
-  }
 }
 
 }  // namespace afresh::task_life

@@ -10,7 +10,7 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "orchestrator/core/briefs.h"
-#include "orchestrator/core/task_life.h"
+#include "orchestrator/core/endings.h"
 
 namespace afresh::updates {
 namespace {
@@ -63,9 +63,9 @@ void add(Run& run, const UpdateRun& update) {
     known = known || same;
     if (!is_stuck(task.state)) continue;
     if (same) {
-      task_life::revive(run, number);
+      endings::revive(run, number);
     } else {
-      task_life::end(run, number, TaskState::dropped, "a newer update takes its place");
+      endings::end(run, number, TaskState::dropped, "a newer update takes its place");
     }
   }
   if (!known) add_task(run, update);

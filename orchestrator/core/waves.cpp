@@ -8,8 +8,8 @@
 #include "common/task_states.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/listed_tasks.h"
-#include "orchestrator/core/task_life.h"
 
 namespace afresh::waves {
 namespace {
@@ -34,7 +34,7 @@ void settle_clean(Run& run, const TaskRecord& task) {
     // The command is the check that failed without its work.
     if (!task.failed_at_start) run.tasks.edit(task.number).failed_at_start = true;
   } else if (is_stuck(task.state)) {
-    task_life::end(run, task.number, TaskState::dropped, "other work has mended its errors");
+    endings::end(run, task.number, TaskState::dropped, "other work has mended its errors");
   }
 }
 

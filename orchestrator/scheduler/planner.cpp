@@ -11,11 +11,11 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "orchestrator/core/activity.h"
+#include "orchestrator/core/endings.h"
 #include "orchestrator/core/intake.h"
 #include "orchestrator/core/judging.h"
 #include "orchestrator/core/merge_queue.h"
 #include "orchestrator/core/ratchet.h"
-#include "orchestrator/core/task_life.h"
 #include "orchestrator/core/task_orders.h"
 #include "orchestrator/scheduler/actions.h"
 #include "orchestrator/scheduler/digest.h"
@@ -104,7 +104,7 @@ class Turn {
     ++edited.retries;
     edited.forgiven = task.iterations;
     run_.log(LogKind::event, retry.brief.empty() ? "retried" : "retried with a new brief", task.id);
-    task_life::revive(run_, number);
+    endings::revive(run_, number);
     return task.id.text + " goes on";
   }
 
@@ -113,7 +113,7 @@ class Turn {
     if (is_finished(run_.tasks[number].state) || merge_queue::holds(run_, number)) {
       throw Mistake("it is done or landing. Add a task to undo it if need be");
     }
-    task_life::drop(run_, number, drop.reason);
+    endings::drop(run_, number, drop.reason);
     return drop.id.text + " is dropped";
   }
 
