@@ -1,16 +1,15 @@
 #include "orchestrator/web/http_server.h"
 
 #include <fmt/format.h>
-#include <httplib.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "common/errors.h"
 #include "common/limits.h"
 #include "common/random.h"
 #include "common/sha256.h"
 #include "common/text/json_value.h"
+#include "orchestrator/web/http_listener.h"
 
 namespace afresh::web {
 namespace {
@@ -108,26 +107,17 @@ struct HttpServer::Site {
   int port{};
   std::span<const Asset> assets;
   Api api;
-  httplib::Server server;
-  std::jthread thread;
+  HttpListener listener{threads};
 };
 
 HttpServer::HttpServer(std::uint16_t port) : site_(std::make_unique<Site>()) {
   using Handled = httplib::Server::HandlerResponse;
   auto& site = *site_;
-  auto& server = site.server;
-  server.new_task_queue = [] { return new httplib::ThreadPool(threads); };
-  // The unread body of a refused request must not pass for the next request.
-  server.set_keep_alive_max_count(1);
+  auto& server = site.listener.server();
   // Also the wait for a connection's first byte, which a busy browser is slow to send, and so the
   // longest that a silent connection can hold up stop().
   server.set_keep_alive_timeout(first_byte_seconds);
   server.set_payload_max_length(body_bytes);
-  // The library's default, SO_REUSEPORT, would let another program share the port.
-  server.set_socket_options([](socket_t socket) {
-    const int yes = 1;
-    ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  });
   server.set_default_headers(
       {{"Content-Security-Policy",
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src "
@@ -162,9 +152,7 @@ HttpServer::HttpServer(std::uint16_t port) : site_(std::make_unique<Site>()) {
   }
 }
 
-HttpServer::~HttpServer() {
-  stop();
-}
+HttpServer::~HttpServer() = default;
 
 std::string HttpServer::origin() const {
   return fmt::format("http://{}:{}", loopback, site_->port);
@@ -178,15 +166,11 @@ void HttpServer::start(std::span<const Asset> assets, Api api) {
   auto& site = *site_;
   site.assets = assets;
   site.api = std::move(api);
-  site.thread = std::jthread([&site] { site.server.listen_after_bind(); });
-  // Until then stop() would do nothing.
-  while (!site.server.is_running()) std::this_thread::yield();
+  site.listener.start();
 }
 
 void HttpServer::stop() {
-  if (!site_->thread.joinable()) return;
-  site_->server.stop();
-  site_->thread.join();
+  site_->listener.stop();
 }
 
 }  // namespace afresh::web
