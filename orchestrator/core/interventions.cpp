@@ -16,6 +16,7 @@
 #include "orchestrator/core/plan_approval.h"
 #include "orchestrator/core/reverts.h"
 #include "orchestrator/core/reviews.h"
+#include "orchestrator/core/splits.h"
 #include "orchestrator/core/steering.h"
 #include "orchestrator/core/task_names.h"
 #include "orchestrator/core/task_orders.h"
@@ -176,7 +177,7 @@ class Intervener {
     if (task.state == TaskState::staged) refuse(task, "which can be dropped only as a whole.");
     const auto reason = trimmed(request_.text).empty() ? "" : ": " + message("the reason");
     const bool at_work = task.state == TaskState::running;
-    const auto doomed = with_descendants(task);
+    const auto doomed = splits::with_descendants(run_, task);
     for (const auto number : doomed) {
       if (!merge_queue::let_go(run_, number))
         refuse(run_.tasks[number], "and may be landing right now. Try again in a moment.");
@@ -230,18 +231,6 @@ class Intervener {
         fmt::format("task {} is a ruling of --judge. `afresh resume --judge PROMPT` changes what "
                     "is asked, and `--judge none` does without.",
                     task.id.text));
-  }
-
-  // Those that it has split into, as far as they have not landed. It comes first.
-  [[nodiscard]] std::vector<TaskNumber> with_descendants(const TaskRecord& task) const {
-    std::vector numbers{task.number};
-    for (std::size_t i = 0; i < numbers.size() && !task.is_group; ++i) {
-      for (const auto child : run_.tasks.family_of(run_.tasks[numbers[i]]).members) {
-        const auto state = run_.tasks[child].state;
-        if (is_open(state) || is_stranded(state)) numbers.push_back(child);
-      }
-    }
-    return numbers;
   }
 
   TaskRecord& in_review() {

@@ -75,6 +75,17 @@ void begin(Run& run, TaskRecord& parent, const std::vector<ChildTask>& children)
   run.tasks.set_state(parent.number, TaskState::waiting);
 }
 
+std::vector<TaskNumber> with_descendants(const Run& run, const TaskRecord& task) {
+  std::vector numbers{task.number};
+  for (std::size_t i = 0; i < numbers.size() && !task.is_group; ++i) {
+    for (const auto child : run.tasks.family_of(run.tasks[numbers[i]]).members) {
+      const auto state = run.tasks[child].state;
+      if (is_open(state) || is_stranded(state)) numbers.push_back(child);
+    }
+  }
+  return numbers;
+}
+
 std::vector<Handover> handovers(const Run& run, const TaskRecord& parent) {
   std::vector<Handover> list;
   if (parent.is_group) return list;

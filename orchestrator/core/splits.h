@@ -13,6 +13,9 @@ std::uint32_t allowance(const Run& run, const TaskRecord& task);
 // Adds the children, and has the task wait for them. Throws Mistake.
 void begin(Run& run, TaskRecord& parent, const std::vector<ChildTask>& children);
 
+// The task, and then all below it that have neither finished nor been dropped.
+std::vector<TaskNumber> with_descendants(const Run& run, const TaskRecord& task);
+
 // What became of the last of its children.
 std::vector<Handover> handovers(const Run& run, const TaskRecord& parent);
 

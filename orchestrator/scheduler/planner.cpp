@@ -16,6 +16,7 @@
 #include "orchestrator/core/judging.h"
 #include "orchestrator/core/merge_queue.h"
 #include "orchestrator/core/ratchet.h"
+#include "orchestrator/core/splits.h"
 #include "orchestrator/core/task_orders.h"
 #include "orchestrator/scheduler/actions.h"
 #include "orchestrator/scheduler/digest.h"
@@ -113,7 +114,9 @@ class Turn {
     if (is_finished(run_.tasks[number].state) || merge_queue::holds(run_, number)) {
       throw Mistake("it is done or landing. Add a task to undo it if need be");
     }
-    endings::drop(run_, number, drop.reason);
+    for (const auto each : splits::with_descendants(run_, run_.tasks[number])) {
+      if (!merge_queue::holds(run_, each)) endings::drop(run_, each, drop.reason);
+    }
     return drop.id.text + " is dropped";
   }
 

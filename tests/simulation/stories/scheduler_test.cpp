@@ -153,5 +153,22 @@ TEST_F(Scheduler, ItIsToldOfACheckThatCouldNotBeAdded) {
   }));
 }
 
+TEST_F(Scheduler, DroppingATaskDropsThoseThatItSplitInto) {
+  replies = {{calls::add_tasks({{"a"}})}, {calls::on_task("drop_task", "a")}};
+  held_up = is_task;
+  start(goal());
+  report(open.front(), Iteration{.commit = open.front().task()->start,
+                                 .same_as_base = true,
+                                 .children = {{.id = {"x"}, .brief = "x"}}});
+  handle(Steer{{"r"}, "Leave that out"});
+  settle();
+  held_up = {};
+  settle();
+
+  EXPECT_EQ(task("a.x").state, TaskState::dropped);
+  EXPECT_EQ(status().head, status().spec.base);
+  EXPECT_EQ(status().state, RunState::done);
+}
+
 }  // namespace
 }  // namespace afresh::simulation
