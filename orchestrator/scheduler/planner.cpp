@@ -89,6 +89,11 @@ class Turn {
       throw Mistake(fmt::format("{} is {}, not failed", task.id.text, name_of(task.state)));
     if (run_.leases.holder_of(number))
       throw Mistake("it is still stopping; add a new task instead");
+    const auto* group = run_.tasks.group_of(task.recipe);
+    if (group != nullptr && !takes_members(*group) && group->state != TaskState::dropped) {
+      throw Mistake(fmt::format("its group {} has gone on without it; add a new task instead",
+                                group->id.text));
+    }
     if (task.retries == max_retries) {
       throw Mistake(
           fmt::format("it has had {} retries. Drop it, and try smaller tasks", max_retries));

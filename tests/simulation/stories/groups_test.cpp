@@ -170,6 +170,22 @@ TEST_F(Groups, TheSchedulerCannotFinishOverAStrandedGroupButCanDropIt) {
   EXPECT_FALSE(task("a").unlanded.empty());
 }
 
+TEST_F(Groups, ADroppedTaskCannotRejoinAGroupThatWentOnWithoutIt) {
+  agent = [](const TaskOrder& order, Tree& tree) {
+    const bool blocked = order.id.text == "b" && order.iteration == 1;
+    return blocked ? Ending::blocked : finish_at_once(order, tree);
+  };
+  replies = {{call("add_tasks", R"({"tasks": [{"id": "a", "brief": "x", "group": "g"},
+                                              {"id": "b", "brief": "x", "group": "g"}]})")},
+             {calls::on_task("drop_task", "b")},
+             {calls::on_task("retry_task", "b")}};
+  start(goal());
+
+  EXPECT_THAT(requests.back().digest, HasSubstr("its group g has gone on without it"));
+  EXPECT_THAT(landed_tasks(), ElementsAre("g"));
+  EXPECT_EQ(status().state, RunState::done);
+}
+
 using Waves = Groups;
 
 TEST_F(Waves, GoOnUntilTheCommandPassesAndVerifyWhatTheyMended) {
