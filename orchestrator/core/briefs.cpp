@@ -55,7 +55,9 @@ std::string group_brief(const Run& run, const TaskRecord& group) {
                              member_brief_bytes);
     if (told.size() == max_members_named) break;
   }
-  return text;
+  // A group has no words of its own until a retry brings some.
+  const auto own = trimmed(run.tasks.recipe(group.recipe).brief);
+  return own.empty() ? text : fmt::format("{}\n\n{}", text, own);
 }
 
 }  // namespace

@@ -186,6 +186,23 @@ TEST_F(Groups, ADroppedTaskCannotRejoinAGroupThatWentOnWithoutIt) {
   EXPECT_EQ(status().state, RunState::done);
 }
 
+TEST_F(Groups, AGroupsAgentReadsTheBriefOfARetry) {
+  agent = [](const TaskOrder& order, Tree& tree) {
+    const bool is_group = order.id.text == "g";
+    if (is_group && !order.brief.ends_with("another way")) return Ending::blocked;
+    tree["a:1"] = is_group ? "new" : "bug";
+    return Ending::claimed;
+  };
+  replies = {{call("add_tasks", R"({"tasks": [{"id": "a", "brief": "x", "group": "g"}]})")},
+             {call("retry_task", R"({"id": "g", "brief": "another way"})")}};
+  auto spec = goal();
+  spec.checks = {"build"};
+  start(spec);
+
+  EXPECT_EQ(status().state, RunState::done) << log;
+  EXPECT_EQ(count("new"), 1);
+}
+
 using Waves = Groups;
 
 TEST_F(Waves, GoOnUntilTheCommandPassesAndVerifyWhatTheyMended) {
