@@ -75,11 +75,12 @@ std::string job_of(const Run& run, std::size_t max_bytes) {
   auto text = spec.prompt.empty() && !spec.exec.empty()
                   ? fmt::format("Apply the codemod `{}`.", spec.exec)
                   : spec.prompt;
+  // The run's own recipe loses its globs once it has been listed.
+  const auto source = name_of(RecipeRecord{.globs = spec.globs, .source = spec.source});
   if (spec.kind == RunKind::plan) {
-    text = fmt::format("Carry out the plan {}. {}", name_of(run.tasks.recipe(0)), text);
+    text = fmt::format("Carry out the plan {}. {}", source, text);
   } else if (spec.kind == RunKind::each) {
-    text = fmt::format("For each item of {}: {}", name_of(run.tasks.recipe(0)),
-                       text.empty() ? "mend its errors." : text);
+    text = fmt::format("For each item of {}: {}", source, text.empty() ? "mend its errors." : text);
   }
   return excerpt(trimmed(text), max_bytes);
 }

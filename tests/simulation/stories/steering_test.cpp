@@ -297,5 +297,15 @@ TEST_F(Review, ARulingOnAnOldCriterionDoesNotCount) {
   EXPECT_EQ(status().state, RunState::done);
 }
 
+TEST_F(Review, TheJudgeIsToldWhichFilesTheJobWasFor) {
+  reviewer = [&](const TaskOrder& order) {
+    briefs.push_back(order.brief);
+    return Ruling{Verdict::accepted};
+  };
+  start(with(each({"a"}), {.judge = "it has docs"}));
+
+  EXPECT_THAT(briefs, testing::ElementsAre("For each item of *: do it"));
+}
+
 }  // namespace
 }  // namespace afresh::simulation
