@@ -62,12 +62,14 @@ void add_work(Page& page, const std::vector<const Run*>& running) {
   }
   page.gauge("queue_depth", "Tasks that would start now if there were free slots.", depth);
   page.family("tasks", "gauge", "Tasks of running runs, by state.");
-  for (int i = 0; i <= static_cast<int>(TaskState::skipped); ++i) {
+  std::map<TaskState, std::size_t> counts;
+  for (int i = 0; i <= static_cast<int>(TaskState::reviewing); ++i) {
     const auto state = static_cast<TaskState>(i);
-    std::size_t count = 0;
+    auto& count = counts[shown_state(state)];
     for (const auto* run : running) count += run->tasks.in(state).size();
-    page.sample(count, fmt::format(R"(state="{}")", name_of(state)));
   }
+  for (const auto& [state, count] : counts)
+    page.sample(count, fmt::format(R"(state="{}")", name_of(state)));
 }
 
 void add_spend(Page& page, const std::vector<const Run*>& running) {

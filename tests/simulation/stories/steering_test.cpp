@@ -307,5 +307,13 @@ TEST_F(Review, TheJudgeIsToldWhichFilesTheJobWasFor) {
   EXPECT_THAT(briefs, testing::ElementsAre("For each item of *: do it"));
 }
 
+TEST_F(Review, TheMetricsCountAGroupThatWaitsAndItsTasksAsQueued) {
+  auto spec = with(each({"a", "b"}), {.human = true});
+  spec.atomic = true;
+  start(spec);
+
+  EXPECT_THAT(metrics(), HasSubstr("\nafresh_tasks{state=\"queued\"} 3\n"));
+}
+
 }  // namespace
 }  // namespace afresh::simulation

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "orchestrator/core/views.h"
+#include "orchestrator/web/metrics.h"
 #include "tests/simulation/world/ample_settings.h"
 #include "tests/simulation/world/model_store.h"
 #include "tests/simulation/world/tool_calls.h"
@@ -71,6 +72,7 @@ class Story {
   [[nodiscard]] TaskView task(const std::string& id_or_file) const;
   [[nodiscard]] const Tree& branch() const { return git[git.branch({"r"})].tree; }
   [[nodiscard]] Workers workers() const { return workers_of(*core_, now_); }
+  [[nodiscard]] std::string metrics() const { return metrics_of(*core_, now_); }
 
   ModelGit git;
   std::list<Lease> open;       // As the workers see it.
