@@ -156,10 +156,10 @@ void take_late(Run& run, LeaseRecord lease, const Report& report) {
             run.tasks[lease.task].id);
   }
   run.leases.put(lease);
-  // After a refused renewal the worker still has a commit to ship.
-  if (lease.aside.empty() && !std::holds_alternative<Renew>(report.result)) {
-    run.leases.erase(lease.number);
-  }
+  // These come in the middle of a step, so the worker still has a commit to ship.
+  const bool more_to_come =
+      std::holds_alternative<Renew>(report.result) || std::holds_alternative<Hold>(report.result);
+  if (lease.aside.empty() && !more_to_come) run.leases.erase(lease.number);
 }
 
 Ack still_held(const Run& run, const LeaseRecord& lease, Time now) {

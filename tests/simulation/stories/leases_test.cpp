@@ -36,6 +36,17 @@ TEST_F(Leases, ALateResultIsRefusedAndKeptAside) {
   EXPECT_TRUE(git[status().aside.at(0).commit].tree.contains("a:done"));
 }
 
+TEST_F(Leases, ALateResultIsKeptAsideAfterAReportInTheMiddleOfItsStepToo) {
+  start(each({"a"}));
+  auto late = open.front();
+  silence("first");
+  wait(2 * lease_timeout);
+  report(late, Renew{});
+  report(late, Hold{"m", 1h, "usage limit"});
+  answer(late);
+  EXPECT_EQ(status().aside.size(), 1);
+}
+
 TEST_F(Leases, AResultForSomeoneElsesLeaseIsRefused) {
   start(each({"a"}));
   join("second");
