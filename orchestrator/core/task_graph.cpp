@@ -23,7 +23,7 @@ void include(std::set<std::uint32_t>& numbers, std::uint32_t number, bool presen
   }
 }
 
-void tally(std::size_t& count, bool present) {
+void tally(auto& count, bool present) {
   count = present ? count + 1 : count - 1;
 }
 
@@ -52,11 +52,12 @@ void TaskGraph::append(TaskRecord task) {
     families_[head].members.push_back(task.number);
   index(task, true);
   tasks_.push_back(std::move(task));
+  awaited_.emplace_back();
 }
 
 void TaskGraph::finish_restore() {
+  for (TaskNumber number = 0; number < size(); ++number) link(number);
   for (TaskNumber number = 0; number < size(); ++number) {
-    link(number);
     const auto& task = tasks_[number];
     if (task.state == TaskState::waiting && !task.to_merge.empty()) set_state(number, task.state);
   }
@@ -186,6 +187,11 @@ void TaskGraph::take_changes(Outcome& outcome) {
   for (const auto number : std::exchange(changed_tasks_, {})) records.emplace_back(tasks_[number]);
 }
 
+void TaskGraph::Awaited::count(TaskState state, bool present) {
+  if (is_open(state)) tally(open, present);
+  if (is_dead_end(state)) tally(dead_ends, present);
+}
+
 // A child's parent answers for it to their group.
 const TaskId& TaskGraph::head_of(const TaskRecord& task) const {
   const auto& its = recipe(task.recipe);
@@ -195,9 +201,10 @@ const TaskId& TaskGraph::head_of(const TaskRecord& task) const {
 TaskState TaskGraph::allowed_state(TaskNumber number) const {
   const auto& task = tasks_[number];
   const auto& family = family_of(task);
-  const auto state = state_allowed_by(recipe(task.recipe));
-  if (state == TaskState::skipped || (task.is_group && family.stuck > 0)) return TaskState::skipped;
-  return task.held || family.open > 0 || family.listings > 0 ? TaskState::waiting : state;
+  const auto& awaited = awaited_[number];
+  if (awaited.dead_ends > 0 || (task.is_group && family.stuck > 0)) return TaskState::skipped;
+  const bool waits = task.held || awaited.open > 0 || family.open > 0 || family.listings > 0;
+  return waits ? TaskState::waiting : TaskState::ready;
 }
 
 bool TaskGraph::may_wake(TaskNumber number) const {
@@ -207,14 +214,22 @@ bool TaskGraph::may_wake(TaskNumber number) const {
 void TaskGraph::link(TaskNumber number) {
   for (const auto awaited : recipe(tasks_[number].recipe).after) {
     dependents_[awaited].push_back(number);
+    awaited_[number].count(tasks_.at(awaited).state, true);
   }
 }
 
 void TaskGraph::move(TaskNumber number, TaskState state) {
-  if (tasks_[number].state == state) return;
+  const auto from = tasks_[number].state;
+  if (from == state) return;
   index(tasks_[number], false);
   edit(number).state = state;
   index(tasks_[number], true);
+  const auto waiters = dependents_.find(number);
+  if (waiters == dependents_.end() || (is_open(from) && is_open(state))) return;
+  for (const auto waiter : waiters->second) {
+    awaited_[waiter].count(from, false);
+    awaited_[waiter].count(state, true);
+  }
 }
 
 void TaskGraph::index(const TaskRecord& task, bool present) {

@@ -82,6 +82,14 @@ class TaskGraph {
   void take_changes(Outcome& outcome);
 
  private:
+  // Of the tasks in a task's `after`, which may be thousands in a plan.
+  struct Awaited {
+    std::uint32_t open{};
+    std::uint32_t dead_ends{};
+
+    void count(TaskState state, bool present);
+  };
+
   [[nodiscard]] const TaskId& head_of(const TaskRecord& task) const;
   [[nodiscard]] TaskState allowed_state(TaskNumber number) const;
   [[nodiscard]] bool may_wake(TaskNumber number) const;
@@ -94,6 +102,7 @@ class TaskGraph {
   std::deque<TaskRecord> tasks_;
   std::map<TaskId, TaskNumber> numbers_;
   std::map<TaskNumber, std::vector<TaskNumber>> dependents_;
+  std::deque<Awaited> awaited_;  // One for each task.
   std::map<TaskId, Family> families_;
   std::array<std::set<TaskNumber>, static_cast<std::size_t>(TaskState::reviewing) + 1> by_state_;
   std::set<TaskNumber> urgent_;

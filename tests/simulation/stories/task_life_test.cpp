@@ -140,5 +140,26 @@ TEST_F(TaskLife, ProgressBeforeAnInterruptionIsNoStall) {
   EXPECT_EQ(task("a").state, TaskState::done);
 }
 
+TEST_F(TaskLife, ATaskWaitsForTheLastOfSeveralThroughAFailureAndARestart) {
+  agent = [](const TaskOrder& order, Tree& tree) {
+    const bool blocked = order.id.text == "b" && order.iteration == 1;
+    return blocked ? Ending::blocked : finish_at_once(order, tree);
+  };
+  replies = {{calls::add_tasks({{"last", {"a", "b", "c"}}, {"a"}, {"b"}, {"c"}})}, {calls::wait()}};
+  held_up = [](const Lease& lease) { return is_task(lease) && lease.task()->id.text == "c"; };
+  start(goal());
+  EXPECT_EQ(task("last").state, TaskState::skipped);
+
+  restart_orchestrator();
+  handle(Intervene{{"r"}, 0, Act::answer, "b", "go on"});
+  wait(1s);
+  EXPECT_EQ(task("b").state, TaskState::done);
+  EXPECT_EQ(task("last").state, TaskState::waiting);
+
+  held_up = {};
+  settle();
+  EXPECT_EQ(task("last").state, TaskState::done);
+}
+
 }  // namespace
 }  // namespace afresh::simulation
