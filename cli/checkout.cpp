@@ -28,12 +28,13 @@ Checkout::Checkout(Repository repository, fs::path home, fs::path root)
     : repository_(std::move(repository)), home_(std::move(home)), root_(std::move(root)) {}
 
 Checkout Checkout::here() {
-  const auto found =
-      git_here({"rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"});
+  const auto found = git_here(
+      {"rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel"});
   const auto lines = split(found.output, '\n');
-  if (found.succeeded() && lines.size() == 2) {
-    const auto top = split(git_here({"rev-parse", "--show-toplevel"}).output, '\n');
-    return {Repository::users(lines[0]), fs::canonical(lines[1]), top.size() == 1 ? top[0] : ""};
+  // With no worktree, it fails after the first two.
+  if (lines.size() == (found.succeeded() ? 3 : 2)) {
+    return {Repository::users(lines[0]), fs::canonical(lines[1]),
+            found.succeeded() ? lines[2] : ""};
   }
   if (found.errors.find("not a git repository") == std::string::npos) {
     throw SettingsError(

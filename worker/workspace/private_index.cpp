@@ -94,15 +94,17 @@ void PrivateIndex::restore(const CommitId& commit, const std::stop_token& stop) 
   fs::remove(file() += ".lock");
   reclaim_as_folder(files_);
   if (restore_clean_files(commit, stop)) return;
+  const bool is_new = fs::is_empty(files_);
   const auto folders = reclaim_tracked_paths(commit, stop);
   // Without a refresh, a file that was only touched would be written again. If it fails, the index
   // is damaged, and doing without costs only the files' times.
-  if (!repository_.try_git(call({"update-index", "-q", "--ignore-submodules", "--refresh"}, stop))
+  if (is_new ||
+      !repository_.try_git(call({"update-index", "-q", "--ignore-submodules", "--refresh"}, stop))
            .succeeded()) {
     fs::remove(file());
   }
   std::ignore = insist(call({"read-tree", "--reset", "-u", commit.text}, stop));
-  remove_untracked(stop);
+  if (!is_new) remove_untracked(stop);
   freeze_submodules(stop);
   // Submodules and filters make more of a file than its bytes.
   if (submodules_.empty() && rules_.config.empty()) keep(take_survey(folders, stop), commit.text);
@@ -140,7 +142,8 @@ void PrivateIndex::load_survey() {
 bool PrivateIndex::restore_clean_files(const CommitId& commit, const std::stop_token& stop) {
   load_survey();
   auto survey = std::exchange(survey_, std::nullopt);
-  if (!survey || survey->take_in_edits() != std::vector<std::string>{}) return false;
+  const auto edits = survey ? survey->take_in_edits() : std::nullopt;
+  if (!edits || !edits->paths.empty()) return false;
   std::vector<std::string> paths;
   for (auto& change : surveyed_ == commit.text ? std::vector<TreeChange>{}
                                                : objects_.changes(surveyed_, commit.text)) {
@@ -155,18 +158,27 @@ bool PrivateIndex::restore_clean_files(const CommitId& commit, const std::stop_t
   return true;
 }
 
+// Empty if git cannot tell. A path that is in the index counts only with `--no-index`.
+std::optional<std::set<std::string>> PrivateIndex::ignored_among(
+    const std::vector<std::string>& paths, GitCall check_ignore) const {
+  std::set<std::string> ignored;
+  if (paths.empty()) return ignored;
+  check_ignore.arguments.insert(check_ignore.arguments.end(), {"-z", "--stdin"});
+  // Without the dot, a name that starts with a colon would be read as a kind of pattern.
+  for (const auto& path : paths) check_ignore.input += "./" + path + '\0';
+  const auto answer = repository_.try_git(check_ignore);
+  if (answer.exit_code > 1) return std::nullopt;
+  for (const auto& path : split(answer.output, '\0')) ignored.insert(path.substr(2));
+  return ignored;
+}
+
 std::optional<Survey> PrivateIndex::take_survey(const std::set<std::string>& tracked_folders,
                                                 const std::stop_token& stop) const {
   return Survey::take(files_, [&](std::vector<std::string> folders) {
-    auto question = call({"check-ignore", "--no-index", "-z", "--stdin"}, stop);
-    for (const auto& folder : folders) {
-      // Without the dot, a name that starts with a colon would be read as a kind of pattern.
-      if (!tracked_folders.contains(folder)) question.input += "./" + folder + '\0';
-    }
-    if (question.input.empty()) return folders;
-    const auto answer = split(repository_.try_git(question).output, '\0');
-    const std::set ignored(answer.begin(), answer.end());
-    std::erase_if(folders, [&](const auto& folder) { return ignored.contains("./" + folder); });
+    auto untracked = folders;
+    std::erase_if(untracked, [&](const auto& folder) { return tracked_folders.contains(folder); });
+    if (const auto ignored = ignored_among(untracked, call({"check-ignore", "--no-index"}, stop)))
+      std::erase_if(folders, [&](const auto& folder) { return ignored->contains(folder); });
     return folders;
   });
 }
@@ -175,6 +187,7 @@ void PrivateIndex::wait_for_a_new_second(const CommitId& commit,
                                          const std::stop_token& stop) const {
   using Clock = std::chrono::system_clock;
   reclaim_as_folder(files_);
+  if (fs::is_empty(files_)) return;
   const auto differing = repository_.try_git(
       call({"diff-index", "-z", "--name-only", "--ignore-submodules", commit.text, "--"}, stop));
   const auto now = Clock::to_time_t(Clock::now());
@@ -238,27 +251,20 @@ void PrivateIndex::freeze_submodules(const std::stop_token& stop) const {
 // False unless all that has happened is that files were edited or added.
 bool PrivateIndex::add_edits() {
   auto survey = std::exchange(survey_, std::nullopt);
-  const auto edits = survey ? survey->take_in_edits() : std::nullopt;
-  if (!edits || std::ranges::any_of(*edits, steers_git)) return false;
-  auto add = call({"-c", "core.fsyncMethod=batch", "update-index", "-z", "--stdin"});
-  for (const auto& path : *edits) add.input += path + '\0';
-  const auto goes_well = [&](const GitCall& attempt) {
-    const auto finished = repository_.try_git(attempt);
+  auto edits = survey ? survey->take_in_edits() : std::nullopt;
+  if (!edits || std::ranges::any_of(edits->paths, steers_git)) return false;
+  const auto stage = [&](const char* how) {
+    auto update = call({"-c", "core.fsyncMethod=batch", "update-index", how, "-z", "--stdin"});
+    for (const auto& path : edits->paths) update.input += path + '\0';
+    const auto finished = repository_.try_git(update);
     return finished.succeeded() && finished.errors.empty();
   };
-  if (!edits->empty() && !goes_well(add)) {
+  if (!edits->paths.empty() && (edits->some_are_new || !stage("--no-add"))) {
     // Some are not in the index. Those that are ignored must stay out of it.
-    auto question = call({"check-ignore", "-z", "--stdin"});
-    for (const auto& path : *edits) question.input += "./" + path + '\0';
-    const auto answer = repository_.try_git(question);
-    if (answer.exit_code > 1) return false;
-    const auto listed = split(answer.output, '\0');
-    const std::set ignored(listed.begin(), listed.end());
-    add = call({"-c", "core.fsyncMethod=batch", "update-index", "--add", "-z", "--stdin"});
-    for (const auto& path : *edits) {
-      if (!ignored.contains("./" + path)) add.input += path + '\0';
-    }
-    if (!goes_well(add)) return false;
+    const auto ignored = ignored_among(edits->paths, call({"check-ignore"}));
+    if (!ignored) return false;
+    std::erase_if(edits->paths, [&](const auto& path) { return ignored->contains(path); });
+    if (!stage("--add")) return false;
   }
   keep(std::move(survey), repository_.git(call({"write-tree"})));
   return true;

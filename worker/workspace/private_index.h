@@ -84,6 +84,8 @@ class PrivateIndex {
   void load_survey();
   [[nodiscard]] bool restore_clean_files(const CommitId& commit, const std::stop_token& stop);
   [[nodiscard]] bool add_edits();
+  [[nodiscard]] std::optional<std::set<std::string>> ignored_among(
+      const std::vector<std::string>& paths, GitCall check_ignore) const;
   [[nodiscard]] std::optional<Survey> take_survey(const std::set<std::string>& tracked_folders,
                                                   const std::stop_token& stop) const;
   void keep(std::optional<Survey> survey, std::string revision);

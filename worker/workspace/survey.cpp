@@ -146,8 +146,8 @@ bool Survey::settle(const fs::path& probe) const {
   return true;
 }
 
-std::optional<std::vector<std::string>> Survey::take_in_edits() {
-  std::vector<std::string> edits;
+std::optional<Survey::Edits> Survey::take_in_edits() {
+  Edits edits;
   for (auto& [path, folder] : folders_) {
     if (!compare(path, folder, edits)) return std::nullopt;
   }
@@ -198,8 +198,7 @@ bool Survey::list(const std::string& path) {
 }
 
 // Those above it have been compared, so no link lies on the way to it.
-bool Survey::compare(const std::string& path, Folder& folder,
-                     std::vector<std::string>& edits) const {
+bool Survey::compare(const std::string& path, Folder& folder, Edits& edits) const {
   const auto opened = open(path);
   if (const auto now = signature_of(opened.get(), "."); now != folder.signature) {
     const auto names = names_in(opened, path.empty());
@@ -218,6 +217,7 @@ bool Survey::compare(const std::string& path, Folder& folder,
       const auto mode = signature_of(opened.get(), name.c_str()).mode;
       if (!is_usable_file(mode) || name == ".git") return false;
       entries.push_back({name, {.mode = mode}});
+      edits.some_are_new = true;
     }
     folder.entries = std::move(entries);
     folder.signature = now;
@@ -229,7 +229,7 @@ bool Survey::compare(const std::string& path, Folder& folder,
     if (S_ISDIR(now.mode)) continue;
     if (!S_ISREG(now.mode)) return false;
     signature = now;
-    edits.push_back(joined(path, name));
+    edits.paths.push_back(joined(path, name));
   }
   return true;
 }

@@ -19,6 +19,11 @@ class Survey {
   // Given folders, returns those that are worth entering. A path has no slash at either end.
   using Chooser = std::function<std::vector<std::string>(std::vector<std::string>)>;
 
+  struct Edits {
+    std::vector<std::string> paths;
+    bool some_are_new = false;
+  };
+
   // Looks at all that `root` holds now. Empty if some of it cannot be read.
   static std::optional<Survey> take(const fs::path& root, const Chooser& choose);
 
@@ -36,7 +41,7 @@ class Survey {
   // The regular files that have been added, written to or replaced, which it takes in as they are
   // now. Empty if anything else has happened: a name went, a folder or link came, or a type or
   // permission changed.
-  std::optional<std::vector<std::string>> take_in_edits();
+  std::optional<Edits> take_in_edits();
 
   // Takes in that these files were written or removed. False if it cannot.
   bool take_in(const std::vector<std::string>& paths);
@@ -69,7 +74,7 @@ class Survey {
 
   [[nodiscard]] Descriptor open(const std::string& path) const;
   bool list(const std::string& path);
-  bool compare(const std::string& path, Folder& folder, std::vector<std::string>& edits) const;
+  bool compare(const std::string& path, Folder& folder, Edits& edits) const;
 
   fs::path root_;
   std::map<std::string, Folder> folders_;  // A folder sorts before those inside it.
