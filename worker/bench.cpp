@@ -1,7 +1,6 @@
 #include "worker/bench.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "common/errors.h"
 #include "common/git/patch_ref.h"
@@ -9,25 +8,10 @@
 #include "common/text/file_placeholder.h"
 #include "common/text/some_of.h"
 #include "common/text/text.h"
-#include "worker/sandbox/named_paths.h"
-#include "worker/sandbox/plan.h"
-#include "worker/workspace/command_environment.h"
+#include "worker/shell_setting.h"
 
 namespace afresh {
 namespace {
-
-ShellSetting setting_in(const SlotPaths& slot, const Settings& settings, const Machine& machine) {
-  ShellSetting setting{
-      .directory = slot.files,
-      .scratch = slot.scratch,
-      .machine = machine.environment,
-      .passed_on = settings.env,
-      .secrets = machine.models.secrets,
-      .agent_keys = settings.outside.keys,
-      .sandbox = plan_sandbox(machine.sandbox, machine.environment, settings, slot)};
-  hide_secret_variables(setting);
-  return setting;
-}
 
 // All that a person wrote, but for the agent's command.
 std::vector<std::string> commands_of(const Grant& grant) {
@@ -47,52 +31,6 @@ void warn_of_strays(Lease& lease, const std::vector<std::string>& paths) {
 }
 
 }  // namespace
-
-ShellSetting shell_setting(const Settings& settings, const Machine& machine,
-                           const fs::path& directory, const fs::path& scratch,
-                           const fs::path& caches) {
-  return setting_in({.files = directory, .scratch = scratch, .caches = caches}, settings, machine);
-}
-
-fs::path caches_of(const fs::path& clones) {
-  return clones / "caches";
-}
-
-void require_files_shown(Shell& shell, const std::string& command, Shell::Role role) {
-  const auto* plan = shell.sandbox();
-  if (plan == nullptr || !plan->floored) return;
-  for (const auto& path : paths_named_in(command, plan->machine)) {
-    std::error_code out_of_reach;
-    if (fs::is_regular_file(path, out_of_reach) && shell.hides(path, role)) {
-      throw_hidden(shell, command, path);
-    }
-  }
-}
-
-std::string_view sandbox_hint(const Shell& shell) {
-  return shell.sandboxed()
-             ? " The sandbox hides most files outside the clone; --allow-path PATH shows one."
-             : "";
-}
-
-void throw_hidden(const Shell& shell, const std::string& command, const fs::path& path) {
-  throw SettingsError(fmt::format(
-      "`{}` needs {}, which the sandbox hides. {} --allow-path {}", command, path.string(),
-      shell.sandbox()->floored ? "Start the worker with" : "Give", shell_quoted(path.string())));
-}
-
-void throw_not_installed(const std::string& command, const std::string& program) {
-  std::error_code out_of_reach;
-  if (program.starts_with('/') && fs::is_regular_file(program, out_of_reach) &&
-      ::access(program.c_str(), X_OK) != 0) {
-    throw SettingsError(fmt::format("`{}` needs `{}`, which is not executable. Run chmod +x {}",
-                                    command, program, shell_quoted(program)));
-  }
-  throw SettingsError(
-      fmt::format("`{}` needs `{}`, which is not installed. Install it, put it on PATH, or correct "
-                  "the command.",
-                  command, program));
-}
 
 Bench::Bench(Lease& lease, const Machine& machine, const CachedRepository& repository,
              const fs::path& clones)
@@ -114,7 +52,7 @@ ShellSetting Bench::setting_for(const Machine& machine, const fs::path& clones) 
                  .caches = caches_of(clones)};
   // Before there is anything in it.
   if (grant.settings.workspace.lfs) fs::create_directories(slot.borrowed.back());
-  auto setting = setting_in(slot, grant.settings, machine);
+  auto setting = shell_setting(grant.settings, machine, slot);
   setting.slot = clone_.number();
   return setting;
 }

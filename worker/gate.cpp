@@ -12,6 +12,7 @@
 #include "common/text/text.h"
 #include "worker/junit/report_files.h"
 #include "worker/outside/answer_text.h"
+#include "worker/shell_setting.h"
 
 namespace afresh {
 namespace {

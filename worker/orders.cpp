@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "common/errors.h"
-#include "common/limits.h"
 #include "common/overloaded.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -12,7 +11,9 @@
 #include "worker/listing.h"
 #include "worker/mcp/servers.h"
 #include "worker/outside/outside_scheduler.h"
+#include "worker/shell_setting.h"
 #include "worker/task_loop.h"
+#include "worker/trouble.h"
 
 namespace afresh {
 namespace {
@@ -28,7 +29,8 @@ Decided ask_outside(Lease& lease, const Machine& machine, Cache& cache,
   // For an agent that downloads itself, as npx does.
   const auto repository = cache.open(lease.grant().repository);
   const auto caches = caches_of(repository.slots());
-  Shell shell(shell_setting(settings, machine, folder.path(), scratch.path(), caches),
+  Shell shell(shell_setting(settings, machine,
+                            {.files = folder.path(), .scratch = scratch.path(), .caches = caches}),
               lease.stop());
   return ask_outside_scheduler(order, settings, shell, lease, *machine.models.memory);
 }
@@ -140,20 +142,12 @@ void follow_order(Lease& lease, const Machine& machine, Cache& cache) {
 
 void carry_out(Lease& lease, const Machine& machine, Cache& cache) {
   Result last = Released{};
-  const auto trouble = [&](TroubleCause cause, const std::exception& error) {
-    last =
-        Trouble{cause, excerpt(machine.models.secrets.masked(error.what()), limits::failure_bytes)};
-  };
   try {
     auto for_run = machine;
     for_run.models.fallback = lease.grant().settings.fallback_model;
     follow_order(lease, for_run, cache);
-  } catch (const Interrupted&) {
-    last = Released{};
-  } catch (const SettingsError& error) {
-    trouble(TroubleCause::settings, error);
-  } catch (const std::exception& error) {
-    trouble(TroubleCause::machine, error);
+  } catch (...) {
+    if (auto trouble = current_trouble(machine.models.secrets)) last = std::move(*trouble);
   }
   if (lease.held()) lease.report(std::move(last));
 }

@@ -13,6 +13,7 @@
 #include "worker/ask/answer.h"
 #include "worker/outside/outside_agent.h"
 #include "worker/review/review.h"
+#include "worker/shell_setting.h"
 
 namespace afresh {
 namespace {

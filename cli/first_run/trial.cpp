@@ -7,12 +7,11 @@
 #include "cli/cargo.h"
 #include "cli/terminal.h"
 #include "common/agents/agent_traits.h"
-#include "common/sources/diagnostics.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
-#include "worker/bench.h"
 #include "worker/model/endpoint.h"
-#include "worker/sandbox/plan.h"
+#include "worker/shell_setting.h"
+#include "worker/workspace/clone.h"
 #include "worker/workspace/command_environment.h"
 #include "worker/workspace/reclaim.h"
 
@@ -123,9 +122,7 @@ ShellSetting setting_for(const RunSpec& spec, const Repository& objects, const C
   for (const auto& folder : split(read_file(objects.git_dir() / "objects/info/alternates"), '\n')) {
     slot.borrowed.emplace_back(folder);
   }
-  auto setting = shell_setting(spec.settings, machine, slot.files, slot.scratch);
-  setting.sandbox = plan_sandbox(machine.sandbox, machine.environment, spec.settings, slot);
-  return setting;
+  return shell_setting(spec.settings, machine, slot);
 }
 
 }  // namespace
@@ -159,7 +156,8 @@ Finding try_model(const Model& model, const Machine& machine, const std::stop_to
 
 Finding try_agent(const Settings& settings, const Machine& machine, const std::stop_token& stop) {
   const Scrap scrap;
-  Shell shell(shell_setting(settings, machine, scrap.path(), scrap.path()), stop);
+  Shell shell(shell_setting(settings, machine, {.files = scrap.path(), .scratch = scrap.path()}),
+              stop);
   const auto& agent = settings.outside;
   if (const auto program = shell.missing_program(settings.agent, Shell::Role::agent)) {
     return {"agent", Health::failed, *program + " is not installed",
@@ -179,11 +177,9 @@ Finding try_agent(const Settings& settings, const Machine& machine, const std::s
 void look_for_programs(const RunSpec& spec, const Machine& machine, Findings& findings,
                        const std::stop_token& stop) {
   const Scrap scrap;
-  auto setting = shell_setting(spec.settings, machine, scrap.path(), scrap.path());
   SlotPaths slot{.files = scrap.path(), .scratch = scrap.path(), .commands = spec.checks};
   slot.commands.insert(slot.commands.end(), {spec.settings.setup, spec.task_check});
-  setting.sandbox = plan_sandbox(machine.sandbox, machine.environment, spec.settings, slot);
-  Shell shell(std::move(setting), stop);
+  Shell shell(shell_setting(spec.settings, machine, slot), stop);
   const auto look = [&](const std::string& subject, const std::string& command) {
     if (command.empty()) return;
     const auto program = shell.missing_program(command);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "common/fnv1a.h"
 #include "common/limits.h"
 #include "common/plan/formats.h"
 #include "common/sources/selection.h"
@@ -92,9 +93,7 @@ std::string with_marks(const Plan& plan, const std::function<bool(const PlanEntr
 }
 
 std::string fingerprint(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a.
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
+  return fmt::format("{:016x}", fnv1a(text));
 }
 
 }  // namespace afresh

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "worker/bench.h"
+#include "worker/shell_setting.h"
 
 namespace afresh {
 namespace {
@@ -51,7 +51,8 @@ void measure() {
   const Environment environment{{"PATH", "/usr/bin:/bin"}, {"HOME", folder.path() / "home"}};
   const Machine machine{.environment = environment, .sandbox = SandboxHost(environment, {}, {})};
   const auto setting = [&](Sandbox sandbox) {
-    return shell_setting({.sandbox = std::move(sandbox)}, machine, folder.path(), folder.path());
+    return shell_setting({.sandbox = std::move(sandbox)}, machine,
+                         {.files = folder.path(), .scratch = folder.path()});
   };
   std::vector<Contender> all{{"--sandbox off", setting({})},
                              {"--sandbox on", setting({SandboxMode::on})},

@@ -24,6 +24,7 @@
 #include "worker/agent/toolbox.h"
 #include "worker/agent/working_context.h"
 #include "worker/nudge_inbox.h"
+#include "worker/trouble.h"
 
 namespace afresh {
 namespace {
@@ -350,23 +351,16 @@ Attempt run_builtin_agent(const Assignment& assignment, const Model& model,
                           const ModelAccess& access) {
   Workshop workshop{assignment, model, access};
   Agent agent(workshop, assignment.task, 0);
-  const auto interrupted = [&](std::optional<Trouble> trouble) {
-    return Attempt{.ending = Ending::interrupted,
-                   .notes = agent.notes(),
-                   .trouble = std::move(trouble),
-                   .hindsight = agent.hindsight()};
-  };
   Attempt attempt;
   try {
     workshop.servers.emplace(assignment);
     agent.learn_from_failure();
     attempt = attempt_of(agent, assignment.task, agent.work());
-  } catch (const Interrupted&) {
-    attempt = interrupted(std::nullopt);
-  } catch (const SettingsError& error) {
-    attempt = interrupted(Trouble{TroubleCause::settings, error.what()});
-  } catch (const std::exception& error) {
-    attempt = interrupted(Trouble{TroubleCause::machine, access.secrets.masked(error.what())});
+  } catch (...) {
+    attempt = {.ending = Ending::interrupted,
+               .notes = agent.notes(),
+               .trouble = current_trouble(access.secrets),
+               .hindsight = agent.hindsight()};
   }
   attempt.lessons = std::move(workshop.lessons);
   return attempt;

@@ -15,6 +15,7 @@
 #include "worker/ask/vote.h"
 #include "worker/memory/project_memory.h"
 #include "worker/memory/project_tree.h"
+#include "worker/trouble.h"
 
 namespace afresh {
 namespace {
@@ -192,13 +193,8 @@ Attempt answer_question(const Assignment& assignment, const Model& model,
     return asker.answer();
   } catch (const ContextFull& full) {
     return asker.unanswered(Ending::unclaimed, fmt::format("No answer came: {}.", full.what()));
-  } catch (const Interrupted&) {
-    return asker.unanswered(Ending::interrupted);
-  } catch (const SettingsError& error) {
-    return asker.unanswered(Ending::interrupted, {}, Trouble{TroubleCause::settings, error.what()});
-  } catch (const std::exception& error) {
-    return asker.unanswered(Ending::interrupted, {},
-                            Trouble{TroubleCause::machine, access.secrets.masked(error.what())});
+  } catch (...) {
+    return asker.unanswered(Ending::interrupted, {}, current_trouble(access.secrets));
   }
 }
 

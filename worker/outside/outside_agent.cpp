@@ -13,6 +13,7 @@
 #include "worker/agent/context.h"
 #include "worker/outside/agent_driver.h"
 #include "worker/outside/answer_text.h"
+#include "worker/trouble.h"
 
 namespace afresh {
 namespace {
@@ -94,12 +95,8 @@ Attempt run_outside_agent(const Assignment& assignment, ProviderMemory& memory) 
     const auto end = AgentDriver(settings, assignment.shell, assignment.desk, memory)
                          .talk(AgentRole::worker, prompt, monitor, assignment.task.file);
     if (end.ending != TalkEnding::outage) return judge(assignment, end, monitor, prompt);
-  } catch (const Interrupted&) {
-    trouble.reset();
-  } catch (const SettingsError& error) {
-    trouble = {TroubleCause::settings, error.what()};
-  } catch (const std::exception& error) {
-    trouble = {TroubleCause::machine, assignment.shell.secrets().masked(error.what())};
+  } catch (...) {
+    trouble = current_trouble(assignment.shell.secrets());
   }
   return {.ending = Ending::interrupted,
           .notes = notes_with_steps(assignment.task.notes, monitor),
