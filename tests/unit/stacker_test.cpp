@@ -62,7 +62,7 @@ class Stacking : public testing::TestWithParam<unsigned> {
   RunRefs refs{scratch.repository(), {"r1"}};
 };
 
-TEST_P(Stacking, ABatchComesToWhatItsCandidatesDoOneByOne) {
+TEST_P(Stacking, ABatchComesToWhatGitMakesOfItsCandidatesOneByOne) {
   for (const auto name : names) scratch.write(name, fmt::format("{0}\n1\n2\n3\n4\n{0}\n", name));
   std::string plan;
   for (int item = 0; item < 12; ++item) plan += fmt::format("- [ ] Item {}\n", item);
@@ -90,8 +90,15 @@ TEST_P(Stacking, ABatchComesToWhatItsCandidatesDoOneByOne) {
 
   tip = bases.back();
   std::vector<std::string> singly;
-  for (const auto& candidate : candidates)
+  for (const auto& candidate : candidates) {
+    const auto below = tip;
     std::ranges::move(stack(tip, {candidate}), std::back_inserter(singly));
+    if (tip == below) continue;
+    const auto merged =
+        scratch.git({"merge-tree", "--write-tree", below.text, candidate.commit.text});
+    EXPECT_EQ(scratch.git({"diff", "--name-only", merged, tip.text}),
+              GetParam() % 2 == 0 ? "PLAN.md" : "");
+  }
   EXPECT_THAT(together, testing::SizeIs(testing::Gt(3)));
   EXPECT_EQ(together, singly);
 }
