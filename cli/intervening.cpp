@@ -4,14 +4,10 @@
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "cli/view/full_status.h"
+#include "common/edition.h"
 #include "common/random.h"
 
 namespace afresh {
-namespace {
-
-constexpr std::uint16_t intervention_edition = 3;
-
-}  // namespace
 
 Session session_for_changes(const PlaceFlags& place) {
   Session session(place, ServerOptions::Mode::local);
@@ -21,7 +17,7 @@ Session session_for_changes(const PlaceFlags& place) {
 }
 
 Heeded send_intervention(Session& session, Intervene request) {
-  session.require_edition(intervention_edition);
+  session.require_edition(oversight_edition);
   request.run = session.run;
   request.token = random_id();
   return session.connection().call<Heeded>(request);

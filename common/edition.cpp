@@ -19,7 +19,7 @@ std::uint16_t edition_for(const Source& source) {
 }
 
 std::uint16_t edition_for(const Settings& settings) {
-  if (settings.review != ReviewRules{}) return 3;
+  if (settings.review != ReviewRules{}) return oversight_edition;
   if (settings.outside != OutsideAgent{} || !settings.mcp.servers.empty()) return 2;
   Settings known{settings.model, settings.agent, settings.promise,
                  settings.setup, settings.env,   settings.limits};

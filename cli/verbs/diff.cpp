@@ -10,12 +10,11 @@
 #include "cli/verbs.h"
 #include "cli/view/look.h"
 #include "cli/view/patch.h"
+#include "common/edition.h"
 #include "common/limits.h"
 
 namespace afresh::verbs {
 namespace {
-
-constexpr std::uint16_t edition_with_diffs = 3;
 
 struct DiffFlags {
   std::string task{};
@@ -46,7 +45,7 @@ void write_exactly(std::string_view bytes) {
 int diff(const PlaceFlags& place, const DiffFlags& flags) {
   const Look look(flags.view, screen::Stream::out);
   Session session(place, ServerOptions::Mode::inspect);
-  session.require_edition(edition_with_diffs);
+  session.require_edition(oversight_edition);
   const std::uint32_t most = flags.stat ? 0 : limits::frame_bytes;
   const auto first = session.connection().call<Diff>(
       GetDiff{.run = session.run, .task = flags.task, .max_bytes = most});

@@ -11,6 +11,7 @@
 #include "cli/view/full_status.h"
 #include "cli/view/look.h"
 #include "cli/view/run_list.h"
+#include "common/edition.h"
 #include "common/errors.h"
 #include "common/sleep.h"
 #include "common/text/units.h"
@@ -20,7 +21,6 @@ namespace {
 
 using Mode = ServerOptions::Mode;
 
-constexpr std::uint16_t edition_with_lists = 3;
 constexpr std::size_t default_limit = 30;
 // For a process that holds a run's store. Ctrl+Z may have stopped it.
 constexpr Duration patience = std::chrono::seconds(10);
@@ -68,7 +68,7 @@ RunList local_runs(const PlaceFlags& place, std::size_t limit) {
 
 RunList standing_runs(const Whereabouts& where, bool all, std::size_t limit) {
   Connection connection(where, Mode::inspect);
-  if (connection.call<Workers>(ListWorkers{}).edition < edition_with_lists)
+  if (connection.call<Workers>(ListWorkers{}).edition < oversight_edition)
     throw SettingsError("the orchestrator runs an older afresh, which lists no runs. Upgrade it.");
   RepositoryId repository;
   try {

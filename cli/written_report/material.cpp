@@ -7,6 +7,8 @@
 #include "cli/homecoming.h"
 #include "cli/report.h"
 #include "cli/session.h"
+#include "cli/view/full_status.h"
+#include "common/edition.h"
 #include "common/limits.h"
 #include "common/task_states.h"
 
@@ -101,12 +103,10 @@ std::vector<std::string> patches_by_file(std::string_view patch) {
 }
 
 Material outline_of(Session& session, RunStatus status) {
-  Material material{std::move(status)};
-  auto& connection = session.connection();
-  material.status.overview =
-      connection.call<RunStatus>(GetStatus{.run = session.run, .overview = true}).overview;
+  Material material{with_overview(session, std::move(status))};
   if (makes_branch(material.status.spec)) {
-    material.change = connection.call<Diff>(
+    session.require_edition(oversight_edition);
+    material.change = session.connection().call<Diff>(
         GetDiff{session.run, {}, material.status.spec.base, material.status.head});
   }
   return material;
