@@ -24,7 +24,7 @@ Continuation::Continuation(const PlaceFlags& place, const SettingsFlags& flags)
   status_.spec.settings = with_flags(status_.spec.settings, flags);
   require_sound_gate(status_.spec);
   session_.require_edition(edition_for(status_.spec.settings));
-  log_start_ = session_.connection().call<LogPage>(ReadLog{session_.run, log_end}).next;
+  log_start_ = session_.end_of_log().next;
 }
 
 bool Continuation::is_elsewhere() {

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <future>
+#include <algorithm>
+#include <iterator>
 #include <limits>
 
 #include "cli/logging.h"
@@ -25,29 +26,15 @@ std::unique_ptr<Connection> connect_to_standing(const Whereabouts& where, Mode m
   return connection;
 }
 
-// `tasks` begins at the run's task `first`, and is filled up to the one before `end`.
-void fetch_tasks(std::vector<TaskView>& tasks, const RunId& run, std::uint32_t first,
-                 std::uint32_t end, Link& link, const std::stop_token& stop) {
-  while (first + tasks.size() < end) {
-    const auto next = first + static_cast<std::uint32_t>(tasks.size());
-    auto page = link.call<RunStatus>(GetStatus{run, next, end - next}, stop);
-    if (page.tasks.empty()) return;
-    std::ranges::move(page.tasks, std::back_inserter(tasks));
-  }
-}
-
-// In two halves at once, so that one page is written while another is read.
-void add_other_tasks(RunStatus& status, Link& link, const std::stop_token& stop) {
+void add_other_tasks(RunStatus& status, Connection& connection) {
   const auto count = std::min<std::uint32_t>(status.task_count, limits::tasks_per_run);
-  const auto middle = std::max(count / 2, static_cast<std::uint32_t>(status.tasks.size()));
   status.tasks.reserve(count);
-  std::vector<TaskView> rest;
-  rest.reserve(count - std::min(count, middle));
-  auto fetching = std::async(std::launch::async,
-                             [&] { fetch_tasks(rest, status.run, middle, count, link, stop); });
-  fetch_tasks(status.tasks, status.run, 0, middle, link, stop);
-  fetching.get();
-  if (status.tasks.size() == middle) std::ranges::move(rest, std::back_inserter(status.tasks));
+  while (status.tasks.size() < count) {
+    const auto next = static_cast<std::uint32_t>(status.tasks.size());
+    auto page = connection.call<RunStatus>(GetStatus{status.run, next, count - next});
+    if (page.tasks.empty()) return;
+    std::ranges::move(page.tasks, std::back_inserter(status.tasks));
+  }
 }
 
 }  // namespace
@@ -127,14 +114,15 @@ void Session::stop_run(bool cancel) {
   }
 }
 
+LogPage Session::end_of_log() {
+  return connection_->call<LogPage>(ReadLog{run, log_end});
+}
+
 RunStatus Session::status(Extent extent) {
   constexpr auto all = std::numeric_limits<std::uint32_t>::max();
   auto whole = connection_->call<RunStatus>(
       GetStatus{.run = run, .task_limit = all, .abridge = extent == Extent::abridged});
-  if (!whole.left_out && whole.tasks.size() < whole.task_count) {
-    connection_->use(
-        [&](Link& link, const std::stop_token& stop) { add_other_tasks(whole, link, stop); });
-  }
+  if (!whole.left_out) add_other_tasks(whole, *connection_);
   if (is_orphaned() && whole.state == RunState::running) {
     whole.state = RunState::paused;
     whole.reason =

@@ -45,6 +45,9 @@ class Session {
   // Pauses or cancels the run, and waits until it is at rest.
   void stop_run(bool cancel);
 
+  // A page with no entries, for the log's length and the run's stored state.
+  LogPage end_of_log();
+
   // With all of its tasks, or with all that report_of() needs.
   enum class Extent : std::uint8_t { whole, abridged };
   RunStatus status(Extent extent = Extent::whole);

@@ -7,6 +7,7 @@
 #include "cli/hand_off/pull_request.h"
 #include "cli/homecoming.h"
 #include "cli/terminal.h"
+#include "cli/view/full_status.h"
 #include "cli/written_report/compose.h"
 #include "common/errors.h"
 
@@ -118,10 +119,7 @@ bool HandOff::conclude(Session& session, const RunStatus& status, bool fetched) 
                     error.what(), session.command("attach")));
   }
   if (auto& courier = parts_->courier; courier.has_channels()) {
-    auto last = status;
-    last.overview = session.connection()
-                        .call<RunStatus>(GetStatus{.run = session.run, .overview = true})
-                        .overview;
+    const auto last = with_overview(session, status);
     courier.send(notice_of_rest(last, delivery, session.flags()), status.spec.settings);
     warn(courier.finish());
   }

@@ -217,7 +217,7 @@ class ToolUser {
     }
     auto session = open_for_changes();
     const auto message = send_intervention(session, request).message;
-    const auto state = session.connection().call<LogPage>(ReadLog{session.run, log_end}).state;
+    const auto state = session.end_of_log().state;
     const bool rests = state != RunState::running && state != RunState::done;
     return rests ? message + " resume_run does that." : message;
   }
@@ -233,8 +233,7 @@ class ToolUser {
     auto session = open_for_changes();
     session.require_edition(1);
     session.connection().call<Done>(Steer{session.run, arguments_["text"].text()});
-    const bool running =
-        !is_at_rest(session, session.connection().call<LogPage>(ReadLog{session.run, log_end}));
+    const bool running = !is_at_rest(session, session.end_of_log());
     return fmt::format("The agents of run {} will read that {}.", session.run.text,
                        running ? "at their next step" : "once it is resumed");
   }

@@ -33,7 +33,7 @@ LocalCopy copy_of(const RunStatus& status) {
 }
 
 LatestSteps latest_steps(Session& session) {
-  const auto end = session.connection().call<LogPage>(ReadLog{session.run, log_end}).next;
+  const auto end = session.end_of_log().next;
   LatestSteps steps;
   read_run_log(session, {.marks = true, .from = end - std::min(end, LatestSteps::reach)},
                [&](const LogEntry& entry) { steps.take(entry); });
