@@ -68,18 +68,7 @@ class Visitor {
   }
 };
 
-class Dashboard : public Story {
- protected:
-  // Lands a.txt, and then holds with b.txt changed.
-  [[nodiscard]] Words held_run() const {
-    return {"run", "--each", "[ab].txt", "--exec",
-            "echo new > {file}; [ {file} = a.txt ] || { " + hold_at("held") + "; }"};
-  }
-
-  [[nodiscard]] bool is_held(Program& run) const {
-    return run.prints("a.txt: done") && appears(mark("held"));
-  }
-};
+using Dashboard = Story;
 
 TEST_F(Dashboard, OnlyItsOwnPageWithTheTokenGetsIn) {
   auto web = start({"web"});

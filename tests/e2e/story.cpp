@@ -70,6 +70,15 @@ std::string Story::hold_at(const std::string& reached) const {
   return fmt::format("touch {}; until [ -e {} ]; do sleep 0.05; done", mark(reached), mark("go"));
 }
 
+Words Story::held_run() const {
+  return {"run", "--each", "[ab].txt", "--exec",
+          "echo new > {file}; [ {file} = a.txt ] || { " + hold_at("held") + "; }"};
+}
+
+bool Story::is_held(Program& run) const {
+  return run.prints("a.txt: done") && appears(mark("held"));
+}
+
 Words Story::processes() const {
   Words found;
   for (const auto& entry : fs::directory_iterator("/proc")) {

@@ -43,6 +43,10 @@ class Story : public ::testing::Test {
   [[nodiscard]] Words lines_of_mark(const std::string& name) const;
   // A shell command that sets the mark `reached`, and then waits for the mark "go".
   [[nodiscard]] std::string hold_at(const std::string& reached) const;
+  // The arguments of a run that lands a.txt, and then holds with b.txt changed.
+  [[nodiscard]] Words held_run() const;
+  // Waits until that run has got so far.
+  [[nodiscard]] bool is_held(Program& run) const;
 
   // The command lines of all processes at work in the user's home folder or repository.
   [[nodiscard]] Words processes() const;

@@ -83,16 +83,6 @@ class Window {
 
 class Watching : public Story {
  protected:
-  // Lands a.txt, and then holds with b.txt changed.
-  [[nodiscard]] Words held_run() const {
-    return {"run", "--each", "[ab].txt", "--exec",
-            "echo new > {file}; [ {file} = a.txt ] || { " + hold_at("held") + "; }"};
-  }
-
-  [[nodiscard]] bool is_held(Program& run) const {
-    return run.prints("a.txt: done") && appears(mark("held"));
-  }
-
   // The agent of a.txt asks a question, and that of b.txt holds.
   [[nodiscard]] ModelScript asking_script() const {
     return [hold = hold_at("held")](const ModelRequest& request) {
