@@ -20,12 +20,23 @@ using Clock = std::chrono::steady_clock;
 
 // In a run's folder. Locked while its process waits for the page.
 constexpr const char* waiting_file = "waiting";
+// Unlike the path that it reads as, this link leads to the program even after that is deleted.
+constexpr const char* running_program = "/proc/self/exe";
+// From here on an exit status tells of a program that could not be run, or that a signal ended.
+constexpr int first_abnormal_status = 126;
 constexpr Duration glance = std::chrono::milliseconds(100);
 constexpr auto longest_farewell = std::chrono::seconds(30);
 
-void require_success(const Finished& child) {
-  if (child.exit_code != exit_status::bad_usage) return;
-  throw HttpError(409, excerpt(trimmed(child.errors), limits::failure_bytes));
+HttpError failure_of(const Finished& child) {
+  const auto said = trimmed(child.errors);
+  return {409, said.empty() ? fmt::format("afresh ended with the status {}.", child.exit_code)
+                            : excerpt(said, limits::failure_bytes)};
+}
+
+// Any other status of `resume` says how the run ended, which the page shows by itself.
+bool failed_to_resume(const Finished& child) {
+  return child.exit_code == exit_status::bad_usage ||
+         (child.exit_code >= first_abnormal_status && child.exit_code != exit_status::interrupted);
 }
 
 bool has_ended(const std::shared_future<Finished>& child, Duration patience = {}) {
@@ -44,7 +55,10 @@ bool waits_for_resume(const fs::path& run_folder) {
 }
 
 Controls::Controls(const PlaceFlags& place, Orchestrators& orchestrators, std::stop_token stop)
-    : state_(place.state), orchestrators_(orchestrators), stop_(std::move(stop)) {}
+    : program_(fs::read_symlink(running_program)),
+      state_(place.state),
+      orchestrators_(orchestrators),
+      stop_(std::move(stop)) {}
 
 void Controls::follow(const RunId& run, bool hosts) {
   followed_ = run;
@@ -73,7 +87,9 @@ Expected Controls::change(const RunId& run, const Request& request) {
 }
 
 Invocation Controls::verb(const std::string& name, const RunId& run) const {
-  Invocation invocation{.words = {fs::read_symlink("/proc/self/exe"), name, "--run", run.text},
+  // After an upgrade that is the new program, as in a terminal.
+  const auto program = fs::exists(program_) ? program_.string() : running_program;
+  Invocation invocation{.words = {program, name, "--run", run.text},
                         .environment = current_environment(),
                         .output_limit = limits::output_bytes};
   if (!state_.empty()) invocation.words.push_back("--state=" + state_);
@@ -86,7 +102,8 @@ std::string Controls::stop_run(const RunId& run, bool cancel) {
   require_open(status);
   if (!line->live()) {
     // The verb also brings the run's work into the repository.
-    require_success(run_program(verb(cancel ? "cancel" : "pause", run), stop_));
+    const auto child = run_program(verb(cancel ? "cancel" : "pause", run), stop_);
+    if (!child.succeeded()) throw failure_of(child);
     return cancel ? "Cancelled. Its work is kept." : "Paused.";
   }
   if (run == followed_ && !cancel && status.state == RunState::running) {
@@ -138,7 +155,7 @@ void Controls::resume_in_child(Line& line, const RunId& run, const NewCaps& caps
   while (!has_ended(child, glance)) {
     if (status_on(line, run).state == RunState::running && line.live()) return;
   }
-  require_success(child.get());
+  if (failed_to_resume(child.get())) throw failure_of(child.get());
 }
 
 std::string Controls::steer(const Steer& advice) {

@@ -43,6 +43,7 @@ class Controls {
   [[nodiscard]] Invocation verb(const std::string& name, const RunId& run) const;
   void resume_in_child(Line& line, const RunId& run, const NewCaps& caps);
 
+  fs::path program_;  // Where afresh lay when this process started.
   std::string state_;
   Orchestrators& orchestrators_;
   std::stop_token stop_;

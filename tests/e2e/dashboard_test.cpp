@@ -182,6 +182,27 @@ TEST_F(Dashboard, ARunThatItResumedIsPausedWhenItCloses) {
   EXPECT_EQ(afresh({"status"}).json().state, "paused");
 }
 
+TEST_F(Dashboard, ItsControlsOutlastAnUpgradeAndARemovalOfTheProgram) {
+  auto run = start(held_run());
+  ASSERT_TRUE(is_held(run));
+  run.signal(SIGINT);
+  ASSERT_EQ(run.wait().json().state, "paused");
+  const auto installed = user.home() / "afresh";
+  fs::copy_file(User::binary(), installed);
+  Program web({installed, "web"}, user.directory, user.environment);
+  const Visitor visitor(web);
+
+  replace_file(installed, "#!/bin/sh\necho the upgrade is broken >&2; exit 127\n");
+  fs::permissions(installed, fs::perms::owner_all);
+  EXPECT_EQ(visitor.post("runs/r1/resume")["error"], "the upgrade is broken");
+  EXPECT_EQ(visitor.post("runs/r1/cancel")["error"], "the upgrade is broken");
+
+  fs::remove(installed);
+  set_mark("go");
+  EXPECT_EQ(visitor.post("runs/r1/resume")["status"], 200);
+  EXPECT_TRUE(visitor.sees("done", false));
+}
+
 TEST_F(Dashboard, ARunThatItsOwnPagePausedGoesOnFromASecondTerminal) {
   auto run = start(held_run() + Words{"--web"});
   const Visitor visitor(run);
