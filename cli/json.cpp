@@ -6,7 +6,7 @@
 #include "cli/gate_report.h"
 #include "cli/homecoming.h"
 #include "cli/json_parts.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/terminal.h"
 
 namespace afresh {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/homecoming.h"
+#include "cli/run_facts.h"
 #include "common/text/file_placeholder.h"
 #include "common/text/units.h"
 
@@ -19,7 +20,7 @@ std::string_view mending_flag(const RunStatus& status) {
     return task.cause.empty() || is_failed_update(task);
   };
   if (std::ranges::all_of(status.tasks, is_sound)) return {};
-  return spec.settings.model || !spec.settings.agent.empty() ? "--prompt TEXT" : "--exec COMMAND";
+  return has_agent(spec.settings) ? "--prompt TEXT" : "--exec COMMAND";
 }
 
 // Twice the cap that stopped the run, as a flag. The reason starts with that flag's name.
@@ -106,9 +107,7 @@ void add_ways_on(Steps& steps, const RunStatus& status) {
       !flag.empty() && status.state != RunState::running && status.state != RunState::cancelled) {
     steps.add("retry", flag, "mend the recipe, and rerun what did not land");
   }
-  const auto& settings = status.spec.settings;
-  if (!settings.model && settings.agent.empty() &&
-      std::ranges::any_of(status.tasks, is_failed_update)) {
+  if (!has_agent(status.spec.settings) && std::ranges::any_of(status.tasks, is_failed_update)) {
     steps.add("update", "--agent NAME", "have an agent mend the merge");
   }
 }

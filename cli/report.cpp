@@ -9,8 +9,8 @@
 #include "cli/gate_report.h"
 #include "cli/homecoming.h"
 #include "cli/next_steps.h"
+#include "cli/run_facts.h"
 #include "cli/task_report.h"
-#include "common/task_states.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -30,11 +30,10 @@ Lines cost_part(const RunStatus& status) {
         format_count(status.spent.output_tokens),
         has_cost(status) ? ", " + format_usd(status.spent.micro_usd) : " (no --price given)");
   }
-  const auto time = format_duration(std::max<Duration>(status.elapsed, std::chrono::seconds(1)));
-  return {Line(),
-          Line("Cost: ", Ink::bold)
-              .hang()
-              .add(fmt::format("{}; {}; {}", model, counted(status.gate_runs, "gate run"), time))};
+  return {Line(), Line("Cost: ", Ink::bold)
+                      .hang()
+                      .add(fmt::format("{}; {}; {}", model, counted(status.gate_runs, "gate run"),
+                                       time_taken(status)))};
 }
 
 Line prose(std::string_view text, Ink ink = Ink::plain) {
@@ -86,28 +85,6 @@ Lines branch_part(const RunStatus& status, const ReportContext& context) {
 }
 
 }  // namespace
-
-bool is_failed_update(const TaskView& task) {
-  // A plan's item may well have an id such as update-the-docs.
-  constexpr std::string_view stem = "update-";
-  const auto& id = task.id.text;
-  return is_stuck(task.state) && id.starts_with(stem) &&
-         id.find_first_not_of("0123456789", stem.size()) == std::string::npos;
-}
-
-bool has_cost(const RunStatus& status) {
-  const auto& model = status.spec.settings.model;
-  return (model && model->price) || status.spent.micro_usd > 0;
-}
-
-bool takes_replies(const RunStatus& status) {
-  return status.state != RunState::done && status.state != RunState::cancelled;
-}
-
-bool awaits_plan_approval(const RunStatus& status) {
-  return status.overview &&
-         std::ranges::count(status.overview->needs, NeedKind::plan, &Need::kind) > 0;
-}
 
 Lines report_of(const RunStatus& status, const ReportContext& context, std::size_t columns) {
   Lines lines;

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 
-namespace afresh {
+#include "cli/run_facts.h"
 
-std::uint64_t count_needs(const Overview& overview) {
-  if (overview.needs.empty()) return 0;
-  const bool plan = overview.needs.front().kind == NeedKind::plan;
-  return std::uint64_t{overview.counts.blocked} + overview.counts.reviewing + (plan ? 1 : 0);
-}
+namespace afresh {
 
 std::optional<std::vector<Need>> NeedWatch::take(const Overview& overview, Clock::time_point now) {
   const auto count = count_needs(overview);

@@ -10,9 +10,6 @@
 
 namespace afresh {
 
-// All that wait for a person, of which an overview lists only the first.
-std::uint64_t count_needs(const Overview& overview);
-
 // Decides when to tell a person what a run needs of them: each need once, those that come together
 // in one notice, and ever more rarely while nobody clears them.
 class NeedWatch {

@@ -5,10 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "cli/hand_off/need_watch.h"
 #include "cli/homecoming.h"
 #include "cli/json_parts.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/written_report/document.h"
 #include "cli/written_report/outcome.h"
 #include "common/text/text.h"
@@ -128,12 +127,10 @@ Notice notice_of_needs(const RunStatus& status, const std::vector<Need>& needs,
 
 Notice notice_of_rest(const RunStatus& status, const Delivery& delivery, const std::string& flags) {
   const auto overview = status.overview.value_or(Overview{});
-  auto text =
-      fmt::format("afresh: run {} {}: {}\n{} of {} done in {}{}.", status.run.text,
-                  verdict_of(status), for_chat(title_of(status.spec)),
-                  format_count(overview.counts.done), counted(status.task_count, "task"),
-                  format_duration(std::max<Duration>(status.elapsed, std::chrono::seconds(1))),
-                  has_cost(status) ? ", for " + cost_of(status) : "");
+  auto text = fmt::format("afresh: run {} {}: {}\n{} of {} done in {}{}.", status.run.text,
+                          verdict_of(status), for_chat(title_of(status.spec)),
+                          format_count(overview.counts.done), counted(status.task_count, "task"),
+                          time_taken(status), has_cost(status) ? ", for " + cost_of(status) : "");
   if (!trimmed(status.reason).empty() && status.state != RunState::incomplete)
     text += "\n" + for_chat(status.reason);
   if (!delivery.pull_request.empty()) text += "\n" + delivery.pull_request;

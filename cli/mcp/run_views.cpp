@@ -9,7 +9,7 @@
 #include "cli/answer.h"
 #include "cli/gate_report.h"
 #include "cli/homecoming.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/task_lookup.h"
 #include "common/errors.h"
 #include "common/task_states.h"
@@ -91,11 +91,10 @@ std::string branch_line(const RunStatus& status, const std::string& fetch_comman
 }
 
 std::string cost_line(const RunStatus& status) {
-  return fmt::format("Spent: {} tokens in, {} out{}, {}.\n",
-                     format_count(status.spent.input_tokens),
-                     format_count(status.spent.output_tokens),
-                     has_cost(status) ? ", " + format_usd(status.spent.micro_usd) : "",
-                     format_duration(std::max<Duration>(status.elapsed, std::chrono::seconds(1))));
+  return fmt::format(
+      "Spent: {} tokens in, {} out{}, {}.\n", format_count(status.spent.input_tokens),
+      format_count(status.spent.output_tokens),
+      has_cost(status) ? ", " + format_usd(status.spent.micro_usd) : "", time_taken(status));
 }
 
 std::size_t character_start(std::string_view text, std::size_t at) {

@@ -12,7 +12,7 @@
 #include "cli/homecoming.h"
 #include "cli/intervening.h"
 #include "cli/mcp/run_views.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/session.h"
 #include "cli/view/full_status.h"
 #include "common/errors.h"

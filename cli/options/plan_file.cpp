@@ -6,6 +6,7 @@
 #include <optional>
 #include <system_error>
 
+#include "cli/run_facts.h"
 #include "common/brief_room.h"
 #include "common/errors.h"
 #include "common/limits.h"
@@ -37,7 +38,7 @@ void require_doable(const RunSpec& spec, const std::vector<Item>& items, const s
   const auto& settings = spec.settings;
   for (const auto& item : items) {
     require_brief_fits(spec.prompt + item.brief, settings);
-    if (settings.model || !settings.agent.empty() || !item.exec.empty() || spec.preview) continue;
+    if (has_agent(settings) || !item.exec.empty() || spec.preview) continue;
     throw SettingsError(
         fmt::format("'{}' in {} has no `exec:`, so it needs an agent. Give --model or --agent.",
                     item.title, path));

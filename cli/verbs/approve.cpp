@@ -10,7 +10,7 @@
 #include "cli/intervening.h"
 #include "cli/json.h"
 #include "cli/preview.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "cli/view/full_status.h"

@@ -8,6 +8,7 @@
 #include "cli/first_run/installed.h"
 #include "cli/first_run/trial.h"
 #include "cli/layers/stored_settings.h"
+#include "cli/run_facts.h"
 #include "cli/session.h"
 #include "cli/settings.h"
 #include "cli/signals.h"
@@ -107,7 +108,7 @@ class Doctor {
       auto start = start_from(flags, grammar_.settings, *checkout_, cluster_.has_value());
       spec_ = std::move(start.spec);
       notes = std::move(start.notes);
-      if (spec_.settings.model || !spec_.settings.agent.empty()) require_sound(spec_);
+      if (has_agent(spec_.settings)) require_sound(spec_);
     } else {
       spec_.settings = with_flags(default_settings(cluster_.has_value()), grammar_.settings);
     }
@@ -140,7 +141,7 @@ class Doctor {
         findings_.add(try_model(model, machine_, signals_.received()));
       });
     }
-    if (!settings.model && settings.agent.empty()) {
+    if (!has_agent(settings)) {
       findings_.add({"agent", Health::failed, "no model or agent is named",
                      "Run `afresh init`, or set `agent` or `model` in afresh.toml."});
     }

@@ -9,7 +9,7 @@
 #include "cli/grammar.h"
 #include "cli/homecoming.h"
 #include "cli/json.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "common/brief_room.h"

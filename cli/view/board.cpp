@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "cli/homecoming.h"
+#include "cli/run_facts.h"
 #include "cli/view/figures.h"
 #include "cli/view/progress.h"
 #include "common/spend.h"
@@ -196,9 +197,7 @@ Lines needs_of(const Overview& overview, const std::string& flags, screen::Size 
     append(lines, block);
     ++listed;
   }
-  const auto plans = std::ranges::count(overview.needs, NeedKind::plan, &Need::kind);
-  const auto all =
-      overview.counts.blocked + overview.counts.reviewing + static_cast<std::size_t>(plans);
+  const auto all = count_needs(overview);
   if (listed > 0 && listed < all)
     lines.emplace_back(fmt::format("  … and {} more for you", format_count(all - listed)),
                        Ink::yellow);

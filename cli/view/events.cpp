@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/json_parts.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 
 namespace afresh {
 namespace {

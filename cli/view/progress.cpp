@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/view/figures.h"
 #include "common/agents/agent_traits.h"
 #include "common/spend.h"

@@ -4,7 +4,7 @@
 
 #include "cli/homecoming.h"
 #include "cli/json_parts.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "common/limits.h"
 #include "common/text/text.h"
 #include "worker/agent/context_log.h"
@@ -132,7 +132,7 @@ std::string run_json(const RunStatus& status, bool live, std::uint64_t log_lengt
        {"reason", or_null(status.reason)},
        {"prompt", excerpt(spec.prompt.empty() ? recipe : spec.prompt, limits::output_bytes)},
        {"model", settings.model ? Json(settings.model->name) : Json()},
-       {"has_agent", settings.model.has_value() || !settings.agent.empty()},
+       {"has_agent", has_agent(settings)},
        {"branch", spec.branch},
        {"base", spec.base.text},
        {"head", status.head.text},

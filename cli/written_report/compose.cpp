@@ -10,6 +10,7 @@
 #include "cli/gate_report.h"
 #include "cli/homecoming.h"
 #include "cli/next_steps.h"
+#include "cli/run_facts.h"
 #include "cli/task_report.h"
 #include "cli/written_report/outcome.h"
 #include "common/limits.h"
@@ -171,7 +172,7 @@ class Composer {
     const auto tokens = status_.spent.input_tokens + status_.spent.output_tokens;
     std::vector<Figure> list{
         {"Cost", cost_of(status_), tokens > 0 ? counted(tokens, "token") : ""},
-        {"Time", format_duration(std::max<Duration>(status_.elapsed, std::chrono::seconds(1))),
+        {"Time", time_taken(status_),
          "of " + format_duration(status_.spec.settings.limits.max_time) + " allowed"}};
     if (!makes_branch(status_.spec)) return list;
     const auto green = std::ranges::count(status_.checks, CheckState::green, &CheckView::state);

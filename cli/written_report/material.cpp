@@ -5,7 +5,7 @@
 #include <set>
 
 #include "cli/homecoming.h"
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/session.h"
 #include "cli/view/full_status.h"
 #include "common/edition.h"

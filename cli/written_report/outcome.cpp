@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/report.h"
+#include "cli/run_facts.h"
 #include "cli/written_report/document.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -28,9 +28,8 @@ std::string verdict_of(const RunStatus& status) {
 }
 
 std::string cost_of(const RunStatus& status) {
-  const auto& settings = status.spec.settings;
   if (has_cost(status)) return format_usd(status.spent.micro_usd);
-  return settings.model || !settings.agent.empty() ? "unknown" : "none";
+  return has_agent(status.spec.settings) ? "unknown" : "none";
 }
 
 }  // namespace afresh

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "cli/report.h"
+#include "cli/run_facts.h"
 
 namespace afresh {
 namespace {
