@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
+#include "cli/json_parts.h"
 #include "cli/terminal.h"
-#include "common/text/json_value.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -43,10 +43,6 @@ void scale(std::span<Part> parts, std::uint64_t total) {
 
 std::string_view layer_name(ContextLayer layer) {
   return context_layer_names.at(static_cast<std::size_t>(layer));
-}
-
-std::string quoted_printable(std::string_view text) {
-  return json_quoted(printable(text));
 }
 
 }  // namespace
@@ -135,27 +131,29 @@ std::string request_as_text(const RequestContents& request) {
 }
 
 std::string request_as_json(const RequestContents& request) {
-  std::vector<std::string> layers;
-  layers.reserve(request.layers.size());
-  for (std::size_t i = 0; i < request.layers.size(); ++i) {
-    layers.push_back(fmt::format(R"("{}":{})", context_layer_names.at(i), request.layers.at(i)));
-  }
-  std::vector<std::string> added;
-  added.reserve(request.added.size());
-  for (const auto& share : request.added) {
-    added.push_back(fmt::format(R"({{"layer":"{}","name":{},"tokens":{}}})",
-                                layer_name(share.layer), quoted_printable(share.name),
-                                share.tokens));
-  }
-  return fmt::format(
-      R"({{"time_ms":{},"task":{},"iteration":{},"purpose":{},"request":{},"model":{},)"
-      R"("ceiling":{},"input_tokens":{},"cached_tokens":{},"output_tokens":{},"counted":{},)"
-      R"("layers":{{{}}},"added":[{}],"masked":{}}})",
-      request.time.time_since_epoch().count(),
-      request.task.empty() ? "null" : json_quoted(request.task.text), request.iteration,
-      quoted_printable(request.purpose), request.number, quoted_printable(request.model),
-      request.ceiling, request.usage.input, request.usage.cache_read, request.usage.output,
-      request.counted, fmt::join(layers, ","), fmt::join(added, ","), request.masked);
+  using namespace json_parts;
+  Json layers;
+  for (std::size_t i = 0; i < request.layers.size(); ++i)
+    layers[std::string(context_layer_names.at(i))] = request.layers.at(i);
+  const auto share_of = [](const ContextShare& share) -> Json {
+    return {{"layer", layer_name(share.layer)},
+            {"name", printable(share.name)},
+            {"tokens", share.tokens}};
+  };
+  return line_of({{"time_ms", request.time.time_since_epoch().count()},
+                  {"task", or_null(request.task.text)},
+                  {"iteration", request.iteration},
+                  {"purpose", printable(request.purpose)},
+                  {"request", request.number},
+                  {"model", printable(request.model)},
+                  {"ceiling", request.ceiling},
+                  {"input_tokens", request.usage.input},
+                  {"cached_tokens", request.usage.cache_read},
+                  {"output_tokens", request.usage.output},
+                  {"counted", request.counted},
+                  {"layers", layers},
+                  {"added", list_of(request.added, share_of)},
+                  {"masked", request.masked}});
 }
 
 }  // namespace afresh

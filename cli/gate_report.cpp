@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "common/text/file_placeholder.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -60,20 +58,6 @@ Lines tests_part(const TestsView& tests) {
   return lines;
 }
 
-nlohmann::ordered_json json_of(const TestsView& tests) {
-  auto listed = nlohmann::ordered_json::array();
-  for (const auto& test : tests.notable) {
-    const bool aside = test.standing == TestStanding::set_aside;
-    listed.push_back({{"name", test.name},
-                      {"report", test.report},
-                      {"state", aside ? "set_aside" : name_of(test.standing)}});
-  }
-  return {{"green", tests.green},         {"red", tests.red},
-          {"goals", tests.goals},         {"skipped", tests.skipped},
-          {"set_aside", tests.set_aside}, {"unmatched", tests.unmatched},
-          {"listed", std::move(listed)}};
-}
-
 }  // namespace
 
 std::string_view word_for(CheckState state) {
@@ -102,16 +86,6 @@ Lines checks_part(const RunStatus& status) {
   }
   if (reads_tests(status)) append(lines, tests_part(status.tests));
   return lines;
-}
-
-void add_gate_keys(nlohmann::ordered_json& object, const RunStatus& status) {
-  auto checks = nlohmann::ordered_json::array();
-  for (const auto& check : status.checks) {
-    checks.push_back(
-        {{"command", check.command}, {"state", name_of(check.state)}, {"flaky", check.flaky}});
-  }
-  object["checks"] = std::move(checks);
-  object["tests"] = reads_tests(status) ? json_of(status.tests) : nlohmann::ordered_json();
 }
 
 }  // namespace afresh

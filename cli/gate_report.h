@@ -1,7 +1,6 @@
 #pragma once
-// What the gate knows, for people and for --json.
+// What the gate knows, in words.
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "cli/view/line.h"
@@ -14,6 +13,5 @@ bool reads_tests(const RunStatus& status);
 std::string counts_of(const TestsView& tests);
 
 Lines checks_part(const RunStatus& status);
-void add_gate_keys(nlohmann::ordered_json& object, const RunStatus& status);
 
 }  // namespace afresh

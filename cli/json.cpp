@@ -7,7 +7,6 @@
 #include "cli/homecoming.h"
 #include "cli/json_parts.h"
 #include "cli/run_facts.h"
-#include "cli/terminal.h"
 
 namespace afresh {
 namespace {
@@ -45,6 +44,20 @@ Json task_of(const RunId& run, const TaskView& task, bool priced) {
   return object;
 }
 
+Json tests_of(const TestsView& tests) {
+  auto listed = Json::array();
+  for (const auto& test : tests.notable) {
+    const bool aside = test.standing == TestStanding::set_aside;
+    listed.push_back({{"name", test.name},
+                      {"report", test.report},
+                      {"state", aside ? "set_aside" : name_of(test.standing)}});
+  }
+  return {{"green", tests.green},         {"red", tests.red},
+          {"goals", tests.goals},         {"skipped", tests.skipped},
+          {"set_aside", tests.set_aside}, {"unmatched", tests.unmatched},
+          {"listed", std::move(listed)}};
+}
+
 Json lease_of(const LeaseView& lease, bool priced) {
   const bool for_task = lease.kind == LeaseKind::task;
   return {{"lease", static_cast<std::uint64_t>(lease.lease)},
@@ -80,71 +93,6 @@ Json overview_of(const Overview& overview, bool priced) {
 
 }  // namespace
 
-// In ASCII, so that no control character is left for the terminal's filter to rewrite.
-void json_parts::print(const Json& value) {
-  terminal::print(value.dump(-1, ' ', true, Json::error_handler_t::replace));
-}
-
-Json json_parts::or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-Json json_parts::usage_of(const Spend& spent, bool priced) {
-  const auto usd = static_cast<double>(spent.micro_usd) / 1e6;
-  return {{"input_tokens", spent.input_tokens},
-          {"output_tokens", spent.output_tokens},
-          {"cost_usd", priced || spent.micro_usd > 0 ? Json(usd) : Json()}};
-}
-
-Json json_parts::ids_of(const std::vector<TaskId>& ids) {
-  return list_of(ids, [](const TaskId& id) { return id.text; });
-}
-
-Json json_parts::file_of(const FileChange& file) {
-  return {{"path", file.path},
-          {"added", file.added},
-          {"removed", file.removed},
-          {"binary", file.binary}};
-}
-
-Json json_parts::hold_of(const Hold& hold) {
-  return {{"model", hold.model}, {"remaining_ms", hold.remaining.count()}, {"why", hold.why}};
-}
-
-Json json_parts::summary_of(const RunSummary& run) {
-  return {{"run", run.run.text},
-          {"kind", name_of(run.kind)},
-          {"state", name_of(run.state)},
-          {"title", run.title},
-          {"branch", run.branch},
-          {"started_ms", run.started.time_since_epoch().count()},
-          {"elapsed_ms", run.elapsed.count()},
-          {"counts", json_of(run.counts)},
-          {"usage", usage_of(run.spent)},
-          {"needs_person", run.needs_person}};
-}
-
-Json json_parts::worker_of(const WorkerView& worker) {
-  return {{"id", worker.id.text},         {"slots", worker.slots},
-          {"busy", worker.busy},          {"labels", worker.labels},
-          {"draining", worker.draining},  {"silence_ms", worker.silence.count()},
-          {"set_aside", worker.set_aside}};
-}
-
-Json json_parts::json_of(const TaskCounts& counts) {
-  return {{"waiting", counts.waiting}, {"ready", counts.ready},         {"running", counts.running},
-          {"queued", counts.queued},   {"reviewing", counts.reviewing}, {"done", counts.done},
-          {"failed", counts.failed},   {"blocked", counts.blocked},     {"dropped", counts.dropped},
-          {"skipped", counts.skipped}};
-}
-
-Json json_parts::json_of(const Need& need) {
-  return {{"kind", name_of(need.kind)},
-          {"task", or_null(need.task.text)},
-          {"title", or_null(need.title)},
-          {"text", or_null(need.text)}};
-}
-
 Json json_parts::json_of(const RunStatus& status) {
   const bool priced = has_cost(status);
   auto tasks = Json::array();
@@ -164,7 +112,8 @@ Json json_parts::json_of(const RunStatus& status) {
               {"kind", name_of(status.spec.kind)},
               {"elapsed_ms", status.elapsed.count()}};
   if (status.spec.kind == RunKind::ask) object["answer"] = or_null(whole_answer(status));
-  add_gate_keys(object, status);
+  object["checks"] = list_of(status.checks, check_of);
+  object["tests"] = reads_tests(status) ? tests_of(status.tests) : Json();
   object["holds"] = list_of(status.holds, hold_of);
   object["aside"] = std::move(aside);
   object["overview"] = status.overview ? overview_of(*status.overview, priced) : Json();

@@ -1,16 +1,16 @@
 #include "cli/trajectories.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 
+#include "cli/json_parts.h"
 #include "common/text/json_value.h"
 #include "common/text/text.h"
 
 namespace afresh {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using json_parts::Json;
 using Kind = ContextEntry::Kind;
 
 bool is_sound(const ToolCall& call) {
@@ -125,7 +125,7 @@ void Trajectories::write_example(Context& context) {
   }
   for (const auto& tool : messages.front().tools) example["tools"].push_back(tool_of(tool));
   if (example.contains("tools")) example["parallel_tool_calls"] = true;
-  write_(example.dump(-1, ' ', true, Json::error_handler_t::replace));
+  write_(json_parts::line_of(example));
   ++examples_;
 }
 

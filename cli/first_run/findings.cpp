@@ -6,8 +6,8 @@
 #include <array>
 
 #include "cli/exit_status.h"
+#include "cli/json_parts.h"
 #include "cli/terminal.h"
-#include "common/text/json_value.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -44,13 +44,12 @@ Lines lines_of(const Finding& finding, std::size_t columns) {
   return lines;
 }
 
-std::string json_of(const Finding& finding) {
-  const auto or_null = [](const std::string& text) {
-    return text.empty() ? "null" : json_quoted(text);
-  };
-  return fmt::format(R"({{"subject":"{}","verdict":"{}","detail":{},"fix":{},"output":{}}})",
-                     finding.subject, word_for(finding.verdict), json_quoted(finding.detail),
-                     or_null(finding.fix), or_null(finding.output));
+json_parts::Json json_of(const Finding& finding) {
+  return {{"subject", finding.subject},
+          {"verdict", word_for(finding.verdict)},
+          {"detail", finding.detail},
+          {"fix", json_parts::or_null(finding.fix)},
+          {"output", json_parts::or_null(finding.output)}};
 }
 
 }  // namespace
@@ -73,10 +72,7 @@ int Findings::conclude() const {
   const auto failed = count(Health::failed);
   const auto warnings = count(Health::warning);
   if (json_) {
-    std::vector<std::string> objects(all_.size());
-    std::ranges::transform(all_, objects.begin(), json_of);
-    terminal::print(
-        fmt::format(R"({{"ok":{},"findings":[{}]}})", failed == 0, fmt::join(objects, ",")));
+    json_parts::print({{"ok", failed == 0}, {"findings", json_parts::list_of(all_, json_of)}});
   } else if (failed > 0) {
     terminal::print(fmt::format("\n{} to mend before a run.", counted(failed, "problem")));
   } else {

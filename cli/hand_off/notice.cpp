@@ -93,7 +93,7 @@ Notice notice_of(const std::string& event, const std::string& text, const RunSta
                      {"pull_request", or_null(delivery.pull_request)},
                      {"hand_off_error", or_null(delivery.problem)}};
   // No name here is that of a setting, so the command may run afresh itself.
-  return {payload.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n",
+  return {json_parts::line_of(payload) + "\n",
           {{"AFRESH_NOTICE_EVENT", event},
            {"AFRESH_NOTICE_TEXT", text},
            {"AFRESH_NOTICE_RUN", status.run.text},

@@ -50,10 +50,6 @@ Json queue_of(const QueueView& queue) {
           {"culprits", queue.culprits}};
 }
 
-Json check_of(const CheckView& check) {
-  return {{"command", check.command}, {"state", name_of(check.state)}, {"flaky", check.flaky}};
-}
-
 Json limits_of(const Limits& caps) {
   return {{"jobs", caps.jobs},
           {"max_iterations", caps.max_iterations},

@@ -5,12 +5,14 @@
 
 #include <random>
 
+#include "cli/first_run/findings.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "cli/view/board.h"
 #include "cli/view/figures.h"
 #include "cli/view/patch.h"
 #include "cli/view/transcript.h"
+#include "common/text/json_value.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -191,6 +193,19 @@ TEST(Summary, InANarrowWindowProseWrapsAndCommandsStayWhole) {
               HasSubstr("  # take it\n  afresh merge --run a-long-name-for-a-run\n"));
   EXPECT_THAT(shown(unbounded, false), testing::ContainsRegex("afresh merge [^\n]* # take it\n"));
   EXPECT_THAT(shown(unbounded, true), HasSubstr("\x1b[31mfailed\x1b[m"));
+}
+
+TEST(Findings, TheirJsonStaysJsonWhateverACheckPrinted) {
+  const std::string printed = "a\x7f\u0085\x1b";
+  Findings findings(true, Look({}, screen::Stream::out));
+  findings.add({.subject = "check", .verdict = Health::warning, .output = printed});
+
+  testing::internal::CaptureStdout();
+  const auto exit = findings.conclude();
+  const auto object = JsonValue::parse(testing::internal::GetCapturedStdout());
+
+  EXPECT_EQ(exit, 0);
+  EXPECT_EQ(object["findings"].items().at(0)["output"].text(), printed);
 }
 
 TEST(PatchReader, GivesTheSameLinesWhereverThePatchIsCut) {
