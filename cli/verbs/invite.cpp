@@ -6,6 +6,7 @@
 #include "cli/own_folder.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
+#include "cli/view/table.h"
 #include "common/errors.h"
 #include "common/text/text.h"
 
@@ -19,12 +20,16 @@ struct InviteFlags {
   bool list{};
 };
 
-void print_table(const std::vector<Invitation>& invitations) {
+void print_invitations(const std::vector<Invitation>& invitations) {
   if (invitations.empty()) terminal::say("Nobody is invited yet.");
+  std::vector<Row> rows;
+  rows.reserve(invitations.size());
   for (const auto& [peer, key, created] : invitations) {
-    terminal::print(fmt::format("{:<24} {:<7} since {:%Y-%m-%d}", peer.name, name_of(peer.role),
-                                fmt::localtime(std::chrono::system_clock::to_time_t(created))));
+    const auto day = fmt::localtime(std::chrono::system_clock::to_time_t(created));
+    rows.push_back(
+        row_of_texts({peer.name, name_of(peer.role), fmt::format("since {:%Y-%m-%d}", day)}));
   }
+  for (const auto& line : aligned(rows)) terminal::print(line.text());
 }
 
 int invite(const PlaceFlags& place, const InviteFlags& flags) {
@@ -32,7 +37,7 @@ int invite(const PlaceFlags& place, const InviteFlags& flags) {
   if (flags.list && place.json) {
     print_json(invitations.list());
   } else if (flags.list) {
-    print_table(invitations.list());
+    print_invitations(invitations.list());
   } else if (!flags.revoke.empty()) {
     invitations.revoke(flags.revoke);
     terminal::say(fmt::format("The key of {} no longer works.", flags.revoke));

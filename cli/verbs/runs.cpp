@@ -83,7 +83,7 @@ RunList standing_runs(const Whereabouts& where, bool all, std::size_t limit) {
   return list;
 }
 
-void print_table(const RunList& list, const Look& look) {
+void print_runs(const RunList& list, const Look& look) {
   const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
   look.write(table_of(list, now, look.room().columns));
   for (const auto& [summary, error] : list.runs) {
@@ -108,7 +108,7 @@ int runs(const PlaceFlags& place, const RunsFlags& flags) {
   } else if (list.runs.empty()) {
     terminal::say("There is no run yet. Start one with `afresh run` or `afresh loop`.");
   } else {
-    print_table(list, look);
+    print_runs(list, look);
   }
   return exit_status::done;
 }

@@ -1,33 +1,31 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/exit_status.h"
 #include "cli/json.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
+#include "cli/view/table.h"
 #include "common/errors.h"
 #include "common/text/units.h"
 
 namespace afresh::verbs {
 namespace {
 
-void print_table(const std::vector<WorkerView>& workers) {
-  std::size_t width = std::string_view("WORKER").size();
-  for (const auto& worker : workers) width = std::max(width, worker.id.text.size());
-  const auto row = [&](std::string_view id, std::string_view busy, std::string_view state,
-                       std::string_view heard, std::string_view labels) {
-    terminal::print(
-        fmt::format("{:<{}}  {:<7}  {:<9}  {:<9}  {}", id, width, busy, state, heard, labels));
-  };
-  row("WORKER", "BUSY", "STATE", "HEARD", "LABELS");
+void print_workers(const std::vector<WorkerView>& workers) {
+  std::vector<Row> rows{row_of_texts({"WORKER", "BUSY", "STATE", "HEARD", "LABELS"})};
   for (const auto& worker : workers) {
     const auto* state = worker.set_aside.empty() ? "ready" : "set aside";
-    row(worker.id.text, fmt::format("{}/{}", worker.busy, worker.slots),
-        worker.draining ? "draining" : state, format_duration(worker.silence) + " ago",
-        fmt::format("{}", fmt::join(worker.labels, ",")));
-    for (const auto& why : worker.set_aside) terminal::print("  from " + why);
+    rows.push_back(row_of_texts({worker.id.text, fmt::format("{}/{}", worker.busy, worker.slots),
+                                 worker.draining ? "draining" : state,
+                                 format_duration(worker.silence) + " ago",
+                                 fmt::format("{}", fmt::join(worker.labels, ","))}));
+  }
+  const auto lines = aligned(rows);
+  terminal::print(lines.front().text());
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    terminal::print(lines[i + 1].text());
+    for (const auto& why : workers[i].set_aside) terminal::print("  from " + why);
   }
 }
 
@@ -42,7 +40,7 @@ int workers(const PlaceFlags& place) {
   } else if (pool.workers.empty()) {
     terminal::print("No worker has joined. Start one with `afresh worker`.");
   } else {
-    print_table(pool.workers);
+    print_workers(pool.workers);
   }
   return exit_status::done;
 }

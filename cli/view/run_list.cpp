@@ -2,27 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "cli/json_parts.h"
 #include "cli/view/figures.h"
+#include "cli/view/table.h"
 #include "common/spend.h"
 #include "common/text/units.h"
 
 namespace afresh {
 namespace {
 
-constexpr std::array<std::string_view, 8> headings{"RUN",  "STATE", "KIND",    "DONE",
-                                                   "COST", "TIME",  "STARTED", "TITLE"};
-using Row = std::array<Line, headings.size()>;
-
-constexpr std::size_t title_column = headings.size() - 1;
-// The columns that a narrow window does without, in that order.
+// A narrow window does without the kind, the time, the start and the cost, in that order.
 constexpr std::array<std::size_t, 4> expendable{2, 5, 6, 4};
-constexpr std::size_t least_title_columns = 16;
-constexpr std::size_t gap = 2;
 
 Ink ink_of(RunState state) {
   if (state == RunState::running) return Ink::cyan;
@@ -60,42 +52,13 @@ Row row_of(const ListedRun& listed, Time now) {
           Line(run.title)};
 }
 
-// Each with its gap. Zero for a column that is left out.
-std::array<std::size_t, title_column> widths_of(const std::vector<Row>& rows, std::size_t columns) {
-  std::array<std::size_t, title_column> widths{};
-  std::size_t needed = least_title_columns;
-  for (std::size_t column = 0; column < title_column; ++column) {
-    auto& width = widths.at(column);
-    for (const auto& row : rows) width = std::max(width, row.at(column).width() + gap);
-    needed += width;
-  }
-  for (const auto column : expendable) {
-    if (needed > columns) needed -= std::exchange(widths.at(column), 0);
-  }
-  return widths;
-}
-
 }  // namespace
 
 Lines table_of(const RunList& list, Time now, std::size_t columns) {
-  std::vector<Row> rows(1);
-  std::ranges::transform(headings, rows.front().begin(),
-                         [](std::string_view heading) { return Line(heading, Ink::dim); });
+  std::vector<Row> rows{
+      row_of_texts({"RUN", "STATE", "KIND", "DONE", "COST", "TIME", "STARTED", "TITLE"}, Ink::dim)};
   for (const auto& listed : list.runs) rows.push_back(row_of(listed, now));
-  const auto widths = widths_of(rows, columns);
-  Lines lines;
-  lines.reserve(rows.size());
-  for (const auto& row : rows) {
-    Line line;
-    std::size_t start = 0;
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const auto width = column == title_column ? unbounded : widths.at(column);
-      if (width > 0 && !row.at(column).empty()) line.pad_to(start).add(row.at(column));
-      start += width;
-    }
-    lines.push_back(line.clipped(columns));
-  }
-  return lines;
+  return aligned(rows, columns, expendable);
 }
 
 void print_json(const RunList& list) {

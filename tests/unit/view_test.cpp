@@ -11,6 +11,7 @@
 #include "cli/view/board.h"
 #include "cli/view/figures.h"
 #include "cli/view/patch.h"
+#include "cli/view/table.h"
 #include "cli/view/transcript.h"
 #include "common/text/json_value.h"
 #include "common/text/text.h"
@@ -80,6 +81,16 @@ TEST(Line, WrappingLosesNothingButSpaces) {
     }
     ASSERT_EQ(replace_all(whole, " ", ""), replace_all(line.text(), " ", ""));
   }
+}
+
+TEST(Table, ANarrowWindowLosesTheExpendableColumnsAndThenTheEnds) {
+  const std::vector<Row> rows{row_of_texts({"ID", "KIND", "TITLE"}), row_of_texts({"short"}),
+                              row_of_texts({"a", "loop", "A title of some length"})};
+  const std::vector<std::size_t> expendable{1};
+  EXPECT_EQ(text_of(aligned(rows, 80, expendable), false),
+            "ID     KIND  TITLE\nshort\na      loop  A title of some length\n");
+  EXPECT_EQ(text_of(aligned(rows, 15, expendable), false),
+            "ID     TITLE\nshort\na      A title…\n");
 }
 
 TEST(Figures, AreShortAndNeverRoundedUp) {
