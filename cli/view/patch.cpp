@@ -13,10 +13,11 @@ namespace {
 constexpr std::size_t line_bytes = 2000;
 constexpr std::size_t longest_graph = 40;
 
-Ink ink_in_hunk(std::string_view line) {
-  if (line.starts_with("@@")) return Ink::cyan;
-  if (line.starts_with('+')) return Ink::green;
-  return line.starts_with('-') ? Ink::red : Ink::plain;
+Ink ink_of(PatchLine kind) {
+  if (kind == PatchLine::hunk) return Ink::cyan;
+  if (kind == PatchLine::added) return Ink::green;
+  if (kind == PatchLine::removed) return Ink::red;
+  return kind == PatchLine::context || kind == PatchLine::remark ? Ink::plain : Ink::bold;
 }
 
 }  // namespace
@@ -68,15 +69,13 @@ Lines PatchReader::take(std::string_view piece) {
 void PatchReader::end_line(Lines& lines) {
   const auto text = std::exchange(start_, {});
   const auto hidden = std::exchange(length_, 0) - text.size();
-  if (text.starts_with("diff --git ")) part_ = Part::header;
-  if (part_ == Part::binary) return;
-  if (text.starts_with("@@")) part_ = Part::hunk;
-  if (part_ == Part::header && text == "GIT binary patch") {
-    part_ = Part::binary;
+  const auto kind = kinds_.kind_of(text);
+  if (kind == PatchLine::binary_data) return;
+  if (kind == PatchLine::binary_start) {
     lines.emplace_back("(binary data)", Ink::dim);
     return;
   }
-  auto& line = lines.emplace_back(text, part_ == Part::hunk ? ink_in_hunk(text) : Ink::bold);
+  auto& line = lines.emplace_back(text, ink_of(kind));
   if (hidden > 0) line.add("… " + counted(hidden, "more byte"), Ink::dim);
 }
 

@@ -2,6 +2,7 @@
 // Changes, as a person reads them.
 
 #include "cli/view/line.h"
+#include "cli/view/patch_lines.h"
 #include "schemas/wire.h"
 
 namespace afresh {
@@ -16,11 +17,9 @@ class PatchReader {
   Lines take(std::string_view piece);
 
  private:
-  enum class Part : std::uint8_t { header, hunk, binary };
-
   void end_line(Lines& lines);
 
-  Part part_ = Part::header;
+  PatchLines kinds_;
   std::string start_;     // Of the present line...
   std::size_t length_{};  // ...and its bytes so far.
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/view/patch_lines.h"
 #include "cli/written_report/document.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -43,10 +44,10 @@ std::string policy() {
                         sodium_base64_VARIANT_ORIGINAL));
 }
 
-std::string_view class_of_line(std::string_view line) {
-  if (line.starts_with('+')) return "added";
-  if (line.starts_with('-')) return "removed";
-  return line.starts_with(' ') ? "" : "hunk";
+std::string_view class_of(PatchLine kind) {
+  if (kind == PatchLine::added) return "added";
+  if (kind == PatchLine::removed) return "removed";
+  return kind == PatchLine::context ? "" : "hunk";
 }
 
 std::string block(const Passage& passage) {
@@ -60,8 +61,9 @@ std::string block(const Passage& passage) {
   if (passage.style != Style::diff)
     return label + element("pre", passage.style == Style::prose ? "prose" : "output", text);
   std::string lines;
+  PatchLines kinds;
   for (const auto& line : split(text, '\n'))
-    lines += element("span", class_of_line(line), line + "\n");
+    lines += element("span", class_of(kinds.kind_of(line)), line + "\n");
   return label + element("pre", "diff", lines);
 }
 

@@ -1,13 +1,14 @@
 #include "cli/written_report/material.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
+#include <utility>
 
 #include "cli/homecoming.h"
 #include "cli/run_facts.h"
 #include "cli/session.h"
 #include "cli/view/full_status.h"
+#include "cli/view/patch_lines.h"
 #include "common/edition.h"
 #include "common/limits.h"
 #include "common/task_states.h"
@@ -19,9 +20,14 @@ constexpr std::uint32_t most_patch_read = 12 * limits::mib;
 constexpr std::size_t most_unlanded = 20;
 constexpr std::uint32_t unlanded_bytes = 16 * limits::kib;
 
-bool only_names_the_file(std::string_view line) {
-  return std::ranges::any_of(std::array{"index ", "--- ", "+++ "},
-                             [&](const char* start) { return line.starts_with(start); });
+// Each line with its newline, and its kind. Binary data is left out.
+template <class Visit>
+void for_each_line(std::string_view patch, Visit visit) {
+  for (PatchLines kinds; !patch.empty();) {
+    const auto line = patch.substr(0, std::min(patch.find('\n'), patch.size() - 1) + 1);
+    patch.remove_prefix(line.size());
+    if (const auto kind = kinds.kind_of(line); kind != PatchLine::binary_data) visit(line, kind);
+  }
 }
 
 void read_patches(Session& session, Material& material) {
@@ -46,7 +52,9 @@ void read_unlanded(Session& session, Material& material) {
     if (!waits || task.unlanded.empty()) continue;
     const auto diff = session.connection().call<Diff>(
         GetDiff{.run = session.run, .task = task.id.text, .max_bytes = unlanded_bytes});
-    material.unlanded[task.id] = diff.patch + (diff.more ? "\n[... cut ...]" : "");
+    auto& shown = material.unlanded[task.id];
+    for_each_line(diff.patch, [&](std::string_view line, PatchLine) { shown += line; });
+    if (diff.more) shown += "\n[... cut ...]";
   }
 }
 
@@ -82,23 +90,14 @@ void read_curves(Session& session, Material& material, Time start) {
 std::vector<std::string> patches_by_file(std::string_view patch) {
   std::vector<std::string> patches;
   std::string_view header;
-  bool in_hunks = false;
-  bool in_binary = false;
-  while (!patch.empty()) {
-    const auto line = patch.substr(0, std::min(patch.find('\n'), patch.size() - 1) + 1);
-    patch.remove_prefix(line.size());
-    if (line.starts_with("diff --git ")) {
+  for_each_line(patch, [&](std::string_view line, PatchLine kind) {
+    if (kind == PatchLine::file) {
       // A file that became a link has the same header twice.
-      if (line != header) patches.emplace_back();
-      header = line;
-      in_hunks = in_binary = false;
-      continue;
+      if (std::exchange(header, line) != line) patches.emplace_back();
+    } else if (!patches.empty() && kind != PatchLine::naming && kind != PatchLine::binary_start) {
+      patches.back() += line;
     }
-    in_hunks = in_hunks || line.starts_with("@@ ");
-    in_binary = in_binary || line == "GIT binary patch\n";
-    if (patches.empty() || in_binary || (!in_hunks && only_names_the_file(line))) continue;
-    patches.back() += line;
-  }
+  });
   return patches;
 }
 

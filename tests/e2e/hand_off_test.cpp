@@ -69,7 +69,8 @@ TEST_F(HandingOff, AReportTellsWhatLandedWhatFailedAndWhatChanged) {
   repository.commit();
   const auto run = user.run(
       {"run", "--each", "[ab].txt", "Renew {file}", "--task-check", "grep -q new {file}", "--exec",
-       R"sh(if [ {file} = b.txt ]; then echo kept > b.txt; echo no such tool; exit 1; fi
+       R"sh(if [ {file} = b.txt ]; then echo kept > b.txt; printf '\0' > kept.bin
+              echo no such tool; exit 1; fi
             printf 'new <script>\033[2J\n' > a.txt; mv long.txt moved.txt; printf '\0' > b.bin)sh"});
   ASSERT_EQ(run.status, 1) << run;
   EXPECT_TRUE(holds(run.output, "afresh diff --run r1"));
@@ -86,10 +87,13 @@ TEST_F(HandingOff, AReportTellsWhatLandedWhatFailedAndWhatChanged) {
     EXPECT_TRUE(holds(markdown, part));
   }
 
+  EXPECT_FALSE(holds(markdown, "literal 1"));
+
   ASSERT_EQ(user.run({"report", "-o", mark("r.HTML")}).status, 0);
   const auto html = read_file(mark("r.HTML"));
   EXPECT_EQ(user.run({"report", "--format", "html"}).output, html);
   EXPECT_TRUE(holds(html, "default-src 'none'; style-src 'sha256-"));
+  EXPECT_TRUE(holds(html, R"(<span class="hunk">--- a/b.txt)"));
   EXPECT_TRUE(holds(html, "+new &lt;script&gt;\\x1b[2J"));
   EXPECT_TRUE(holds(user.run({"report", "--format", "pdf"}).errors, "html or markdown, not 'pdf'"));
   EXPECT_TRUE(holds(user.run({"report", "-o", mark("no/r.md")}).errors, "cannot write"));
