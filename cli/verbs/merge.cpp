@@ -3,7 +3,7 @@
 #include "cli/exit_status.h"
 #include "cli/homecoming.h"
 #include "cli/json.h"
-#include "cli/merging.h"
+#include "cli/merging/merging.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "common/errors.h"
