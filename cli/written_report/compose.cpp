@@ -1,397 +1,32 @@
 #include "cli/written_report/compose.h"
 
-#include <fmt/chrono.h>
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <ranges>
-
-#include "cli/answer.h"
-#include "cli/gate_report.h"
-#include "cli/homecoming.h"
-#include "cli/next_steps.h"
-#include "cli/run_facts.h"
-#include "cli/task_report.h"
-#include "cli/written_report/outcome.h"
+#include "cli/written_report/front_page.h"
+#include "cli/written_report/sections.h"
 #include "common/limits.h"
-#include "common/text/lines.h"
-#include "common/text/text.h"
-#include "common/text/units.h"
 
 namespace afresh {
 namespace {
 
 using namespace document;
 
-struct Bounds {
-  std::size_t entries;  // Tasks, and files.
-  std::size_t notable;  // Needs, causes and tests.
-  std::size_t text_bytes;
-};
-
 constexpr Bounds for_file{1000, 100, 64 * limits::kib};
 constexpr Bounds for_pull_request{100, 20, 4 * limits::kib};
-constexpr std::size_t file_patch_bytes = 64 * limits::kib;
-constexpr std::size_t all_patch_bytes = 2 * limits::mib;
-constexpr std::size_t most_unfolded = 12;
-constexpr std::size_t unfolded_patch_bytes = 4 * limits::kib;
-constexpr std::size_t most_examples = 10;
-constexpr std::size_t fewest_points = 4;
 
-// In the order in which a reader wants them.
-enum class Standing : std::uint8_t { failed, needs_person, open, unverified, verified, set_by };
-
-Standing standing_of(const TaskView& task) {
-  if (task.state == TaskState::failed) return Standing::failed;
-  if (task.state == TaskState::blocked || task.awaits_review) return Standing::needs_person;
-  if (task.state == TaskState::dropped || task.state == TaskState::skipped ||
-      !task.reverted_by.empty()) {
-    return Standing::set_by;
-  }
-  if (task.state != TaskState::done) return Standing::open;
-  return task.verified || task.landed.empty() ? Standing::verified : Standing::unverified;
+Document assembled(Document front, std::vector<Section> sections) {
+  std::erase_if(sections, [](const Section& section) {
+    return section.passages.empty() && section.entries.empty() && section.footnote.empty();
+  });
+  front.sections = std::move(sections);
+  return front;
 }
-
-Tone tone_of(const TaskView& task) {
-  const auto standing = standing_of(task);
-  if (standing == Standing::failed) return Tone::bad;
-  if (standing == Standing::needs_person) return Tone::warn;
-  return standing == Standing::open || standing == Standing::set_by ? Tone::plain : Tone::good;
-}
-
-Tone tone_of(RunState state) {
-  if (state == RunState::done) return Tone::good;
-  if (state == RunState::incomplete || state == RunState::stopped) return Tone::bad;
-  return state == RunState::paused ? Tone::warn : Tone::plain;
-}
-
-std::string badge_of(const TaskView& task) {
-  if (task.awaits_review) return "in review";
-  return task.reverted_by.empty() ? std::string(name_of(task.state)) : "reverted";
-}
-
-std::string remark_on(const TaskView& task) {
-  std::vector<std::string> facts;
-  if (!task.landed.empty()) {
-    facts = {task.verified ? "verified" : "unverified", short_hash(task.landed)};
-  } else if (task.state == TaskState::done && !task.research) {
-    facts = {"changed nothing"};
-  }
-  if (task.iterations > 0) facts.push_back(counted(task.iterations, "iteration"));
-  if (task.busy >= std::chrono::seconds(1)) facts.push_back(format_duration(task.busy));
-  if (task.spent.micro_usd > 0) facts.push_back(format_usd(task.spent.micro_usd));
-  return fmt::format("{}", fmt::join(facts, " · "));
-}
-
-std::string left_out(std::size_t all, std::size_t shown, std::string_view lister) {
-  if (shown >= all) return {};
-  return fmt::format("{} more are left out here; {} lists them all.", format_count(all - shown),
-                     lister);
-}
-
-// Whole lines from its start.
-std::string cut(std::string_view patch) {
-  if (patch.size() <= file_patch_bytes) return std::string(patch);
-  const auto end = patch.rfind('\n', file_patch_bytes);
-  const auto kept = end > file_patch_bytes / 2 ? std::min(end, file_patch_bytes) : file_patch_bytes;
-  return fmt::format("{}\n[... cut: afresh diff shows the rest ...]", patch.substr(0, kept));
-}
-
-class Composer {
- public:
-  Composer(const Material& material, const ReportContext& context, Bounds bounds)
-      : material_(material), status_(material.status), context_(context), bounds_(bounds) {}
-
-  [[nodiscard]] Document compose(bool with_commands) const {
-    Document whole{.run = status_.run.text,
-                   .title = title_of(status_.spec),
-                   .verdict = verdict_of(status_),
-                   .tone = tone_of(status_.state),
-                   .outcome = outcome(),
-                   .reason = reason(),
-                   .figures = figures(),
-                   .shares = shares(),
-                   .curves = curves(),
-                   .sections = {needs(), goal(), answer(), checks(), tests(), causes(),
-                                with_commands ? next() : Section{}, tasks(), files()},
-                   .footer = "Written by afresh " AFRESH_VERSION "."};
-    std::erase_if(whole.sections, [](const Section& section) {
-      return section.passages.empty() && section.entries.empty() && section.footnote.empty();
-    });
-    if (const auto& overview = status_.overview) {
-      whole.footer +=
-          fmt::format(" The run started on {:%Y-%m-%d at %H:%M} UTC.",
-                      fmt::gmtime(std::chrono::system_clock::to_time_t(overview->started)));
-    }
-    return whole;
-  }
-
- private:
-  void add(std::vector<Passage>& passages, std::string label, std::string_view text,
-           Style style = Style::prose) const {
-    if (trimmed(text).empty()) return;
-    passages.push_back({std::move(label), excerpt(trimmed(text), bounds_.text_bytes), style});
-  }
-
-  void add_unlanded(Entry& entry, const TaskView& task) const {
-    if (const auto work = material_.unlanded.find(task.id); work != material_.unlanded.end())
-      add(entry.passages, "Work that has not landed", work->second, Style::diff);
-  }
-
-  [[nodiscard]] std::uint64_t count(Standing standing) const {
-    return static_cast<std::uint64_t>(std::ranges::count(status_.tasks, standing, standing_of));
-  }
-
-  [[nodiscard]] std::uint64_t done() const {
-    return count(Standing::verified) + count(Standing::unverified);
-  }
-
-  [[nodiscard]] std::string outcome() const {
-    auto text = fmt::format("{} of {} {} done.", format_count(done()),
-                            counted(status_.tasks.size(), "task"), done() == 1 ? "is" : "are");
-    if (const auto failed = count(Standing::failed); failed > 0)
-      text += fmt::format(" {} failed.", format_count(failed));
-    if (const auto held = count(Standing::needs_person); held > 0)
-      text += fmt::format(" {} {} a person.", format_count(held), held == 1 ? "needs" : "need");
-    if (makes_branch(status_.spec) && status_.head == status_.spec.base)
-      text += " Nothing has landed.";
-    if (const auto unverified = count(Standing::unverified); unverified > 0) {
-      text += fmt::format(" No check verified {}, so read that work yourself.",
-                          counted(unverified, "landed task"));
-    }
-    return text;
-  }
-
-  [[nodiscard]] std::string reason() const {
-    const auto left = counted(status_.tasks.size() - done(), "task") + " not done";
-    return status_.reason == left ? "" : excerpt(trimmed(status_.reason), bounds_.text_bytes);
-  }
-
-  [[nodiscard]] std::vector<Figure> figures() const {
-    const auto& change = material_.change;
-    const auto tokens = status_.spent.input_tokens + status_.spent.output_tokens;
-    std::vector<Figure> list{
-        {"Cost", cost_of(status_), tokens > 0 ? counted(tokens, "token") : ""},
-        {"Time", time_taken(status_),
-         "of " + format_duration(status_.spec.settings.limits.max_time) + " allowed"}};
-    if (!makes_branch(status_.spec)) return list;
-    const auto green = std::ranges::count(status_.checks, CheckState::green, &CheckView::state);
-    list.push_back({"Checks",
-                    status_.checks.empty()
-                        ? "none"
-                        : fmt::format("{} of {} pass", green, status_.checks.size()),
-                    counted(status_.gate_runs, "gate run")});
-    list.push_back(
-        {"Changed", counted(change.file_count, "file"),
-         fmt::format("+{} −{}", format_count(change.added), format_count(change.removed))});
-    return list;
-  }
-
-  [[nodiscard]] std::vector<Share> shares() const {
-    std::vector<Share> list{{"done", Tone::good, done()},
-                            {"waiting for a person", Tone::warn, count(Standing::needs_person)},
-                            {"failed", Tone::bad, count(Standing::failed)},
-                            {"still to do", Tone::plain, count(Standing::open)},
-                            {"dropped, skipped or reverted", Tone::plain, count(Standing::set_by)}};
-    std::erase_if(list, [](const Share& share) { return share.count == 0; });
-    return list;
-  }
-
-  [[nodiscard]] std::vector<Curve> curves() const {
-    std::vector<Curve> list;
-    if (const auto& points = material_.done; points.size() >= fewest_points)
-      list.push_back({"Tasks finished over time", format_count(points.back().value), points});
-    if (const auto& points = material_.spent; points.size() >= fewest_points) {
-      const auto top = points.back().value;
-      list.push_back(has_cost(status_) ? Curve{"Cost over time", format_usd(top), points}
-                                       : Curve{"Tokens over time", format_count(top), points});
-    }
-    return list;
-  }
-
-  [[nodiscard]] Entry need_of(const TaskView& task) const {
-    Entry entry{task.awaits_review ? "review" : "question", Tone::warn, task.id.text, task.title};
-    add(entry.passages, "", task.summary);
-    add_unlanded(entry, task);
-    const auto commands =
-        task.awaits_review ? fmt::format("afresh approve {0} {1}\nafresh reject {0} {1} TEXT",
-                                         context_.flags, task.id.text)
-                           : fmt::format("afresh answer {} {} TEXT", context_.flags, task.id.text);
-    add(entry.passages, "To reply", commands, Style::output);
-    return entry;
-  }
-
-  [[nodiscard]] Section needs() const {
-    Section section{"Needs a person"};
-    if (!takes_replies(status_)) return section;
-    auto& entries = section.entries;
-    for (const auto& task : status_.tasks) {
-      if (standing_of(task) == Standing::needs_person && entries.size() < bounds_.notable)
-        entries.push_back(need_of(task));
-    }
-    section.footnote =
-        left_out(count(Standing::needs_person), entries.size(), "afresh status --json");
-    if (awaits_plan_approval(status_)) {
-      auto& plan = *entries.insert(entries.begin(), {"plan", Tone::warn, "", "Approve the plan"});
-      add(plan.passages, "To reply",
-          fmt::format("afresh approve {0}\nafresh reject {0} TEXT", context_.flags), Style::output);
-    }
-    for (auto& entry : entries | std::views::take(most_unfolded)) entry.unfolded = true;
-    return section;
-  }
-
-  [[nodiscard]] Section goal() const {
-    const auto& spec = status_.spec;
-    const auto& settings = spec.settings;
-    Section section{spec.kind == RunKind::ask ? "Question" : "Goal"};
-    add(section.passages, "", spec.prompt);
-    if (const auto& plan = spec.source.plan)
-      add(section.passages, "Plan", fs::path(plan->path).filename().string(), Style::name);
-    add(section.passages, "For each of", fmt::format("{}", fmt::join(spec.globs, " ")),
-        Style::name);
-    add(section.passages, "Codemod", spec.exec, Style::output);
-    add(section.passages, "To be judged by", settings.review.judge);
-    if (const auto& model = settings.model)
-      add(section.passages, "Model", model->name, Style::name);
-    // Only a preset's name, as a command of the user's own may hold its key.
-    add(section.passages, "Agent", settings.outside.name, Style::name);
-    return section;
-  }
-
-  [[nodiscard]] Section answer() const {
-    Section section{"Answer"};
-    if (status_.spec.kind == RunKind::ask) add(section.passages, "", whole_answer(status_));
-    return section;
-  }
-
-  [[nodiscard]] Section checks() const {
-    Section section{.heading = "Checks", .literal = true};
-    for (const auto& check : status_.checks) {
-      auto tone = check.state == CheckState::green ? Tone::good : Tone::plain;
-      if (check.state == CheckState::goal) tone = Tone::bad;
-      section.entries.push_back({lower_case(word_for(check.state)), tone, "", check.command,
-                                 check.flaky ? "flaky" : "on the branch"});
-    }
-    if (!status_.spec.task_check.empty())
-      section.entries.push_back({"each task", Tone::plain, "", status_.spec.task_check});
-    return section;
-  }
-
-  [[nodiscard]] Section tests() const {
-    Section section{.heading = "Tests", .literal = true};
-    if (!reads_tests(status_)) return section;
-    const auto& all = status_.tests;
-    for (const auto& glob : all.unmatched | std::views::take(bounds_.notable))
-      section.entries.push_back({"fails", Tone::bad, "", glob, "must pass, and matches no test"});
-    auto notable = all.notable;
-    std::ranges::stable_sort(notable, {}, &TestView::standing);
-    for (const auto& test : notable | std::views::take(bounds_.notable)) {
-      Entry entry{"flaky", Tone::warn, test.report, test.name,
-                  test.standing == TestStanding::set_aside ? "set aside" : "must pass"};
-      if (test.standing == TestStanding::goal)
-        entry = {"fails", Tone::bad, test.report, test.name, "must pass"};
-      if (test.standing == TestStanding::red) entry = {"red", Tone::plain, test.report, test.name};
-      section.entries.push_back(std::move(entry));
-    }
-    section.footnote = fmt::format("On the branch: {}.", counts_of(all));
-    return section;
-  }
-
-  [[nodiscard]] Section causes() const {
-    Section section{"Failures by cause"};
-    const auto groups = failures_by_cause(
-        status_, [](const TaskView& task) { return task.state == TaskState::failed; });
-    for (const auto& group : groups | std::views::take(bounds_.notable)) {
-      Entry entry{counted(group.size(), "task"), Tone::bad, "", group.front()->cause};
-      std::string names;
-      for (const auto* task : group | std::views::take(most_examples))
-        names += fmt::format("[{}] {}\n", task->id.text, legible_line(task->title));
-      if (group.size() > most_examples)
-        names += fmt::format("and {} more", format_count(group.size() - most_examples));
-      add(entry.passages, "", names);
-      add(entry.passages, group.size() > 1 ? "The first failure" : "The failure",
-          group.front()->failure, Style::output);
-      entry.unfolded = section.entries.empty();
-      section.entries.push_back(std::move(entry));
-    }
-    section.footnote = left_out(groups.size(), section.entries.size(), "afresh status --json");
-    return section;
-  }
-
-  [[nodiscard]] Section next() const {
-    Section section{status_.head == status_.spec.base ? "Next" : "Taking the work"};
-    if (status_.head != status_.spec.base) {
-      add(section.passages, "The branch", status_.spec.branch, Style::name);
-      add(section.passages, "Its commits",
-          short_hash(status_.spec.base) + ".." + short_hash(status_.head), Style::name);
-    }
-    add(section.passages, "What to type", next_commands(status_, context_), Style::output);
-    return section;
-  }
-
-  [[nodiscard]] Entry entry_of(const TaskView& task) const {
-    Entry entry{badge_of(task), tone_of(task), task.id.text, task.title, remark_on(task)};
-    const auto standing = standing_of(task);
-    // What needs a person has been told in full above.
-    if (standing == Standing::needs_person && takes_replies(status_)) return entry;
-    add(entry.passages, "", task.summary);
-    if (task.state != TaskState::done)
-      add(entry.passages, "Why it is not done", task.failure, Style::output);
-    add(entry.passages, "Reverted by the task", task.reverted_by.text, Style::name);
-    if (!task.unlanded.empty() && task.state != TaskState::done)
-      add(entry.passages, "Its work is kept in", unlanded_ref(status_.run, task.id), Style::name);
-    add_unlanded(entry, task);
-    entry.unfolded = status_.tasks.size() <= most_unfolded && standing != Standing::failed;
-    return entry;
-  }
-
-  [[nodiscard]] Section tasks() const {
-    Section section{"Tasks"};
-    if (makes_branch(status_.spec) && done() > 0)
-      section.remark = "A task is verified if a check failed without its work and passed with it.";
-    Tasks order;
-    order.reserve(status_.tasks.size());
-    for (const auto& task : status_.tasks) order.push_back(&task);
-    std::ranges::stable_sort(order, {}, [](const TaskView* task) { return standing_of(*task); });
-    for (const auto* task : order | std::views::take(bounds_.entries))
-      section.entries.push_back(entry_of(*task));
-    section.footnote = left_out(order.size(), section.entries.size(), "afresh status --json");
-    return section;
-  }
-
-  [[nodiscard]] Section files() const {
-    Section section{.heading = "Files changed", .literal = true};
-    const auto& change = material_.change;
-    std::size_t bytes = 0;
-    for (const auto& file : change.files | std::views::take(bounds_.entries)) {
-      const auto place = section.entries.size();
-      auto& entry = section.entries.emplace_back(
-          Entry{.title = replace_all(file.path, "\n", "\\n"),
-                .remark = file.binary ? "binary"
-                                      : fmt::format("+{} −{}", format_count(file.added),
-                                                    format_count(file.removed))});
-      if (place >= material_.patches.size() || bytes >= all_patch_bytes) {
-        section.remark = "Not every diff is here; afresh diff shows them all.";
-      } else if (auto patch = cut(material_.patches[place]); !patch.empty()) {
-        bytes += patch.size();
-        entry.unfolded = place < most_unfolded && patch.size() <= unfolded_patch_bytes;
-        entry.passages.push_back({"", std::move(patch), Style::diff});
-      }
-    }
-    section.footnote = left_out(change.file_count, section.entries.size(), "afresh diff");
-    return section;
-  }
-
-  const Material& material_;
-  const RunStatus& status_;
-  const ReportContext& context_;
-  Bounds bounds_;
-};
 
 }  // namespace
 
 Document compose_report(const Material& material, const ReportContext& context) {
-  return Composer(material, context, for_file).compose(true);
+  const Sections all(material, context, for_file);
+  return assembled(front_page(material, for_file.text_bytes),
+                   {all.needs(), all.goal(), all.answer(), all.checks(), all.tests(), all.causes(),
+                    all.next(), all.tasks(), all.files()});
 }
 
 std::string pull_request_text(const Material& material) {
@@ -399,10 +34,11 @@ std::string pull_request_text(const Material& material) {
   // Less is said until it fits, since a text that was cut short could leave a fence open.
   for (auto bounds = for_pull_request;;
        bounds = {bounds.entries / 2, bounds.notable / 2, bounds.text_bytes / 2}) {
-    auto whole = Composer(material, context, bounds).compose(false);
-    // The pull request has its own list of files.
-    std::erase_if(whole.sections, [](const auto& part) { return part.heading == "Files changed"; });
-    auto text = as_markdown(whole);
+    const Sections all(material, context, bounds);
+    // A pull request has its own list of files, and its own way to take the work.
+    auto text = as_markdown(assembled(front_page(material, bounds.text_bytes),
+                                      {all.needs(), all.goal(), all.answer(), all.checks(),
+                                       all.tests(), all.causes(), all.tasks()}));
     if (text.size() <= pull_request_bytes || bounds.entries == 0) return text;
   }
 }
