@@ -7,11 +7,11 @@
 #include <system_error>
 #include <utility>
 
+#include "cli/spelling.h"
 #include "cli/toml_file.h"
 #include "common/errors.h"
 #include "common/limits.h"
 #include "common/process/process.h"
-#include "common/text/lines.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -81,7 +81,7 @@ std::vector<ConfigValue> parse_config(std::string_view toml, const std::string& 
     for (const auto& [name, node] : *table) {
       const auto line = name.source().begin.line;
       ConfigValue value{.key = prefix, .place = file.place_of(name.source())};
-      value.key.push_back(replace_all(lower_case(headline(name.str(), key_bytes)), "_", "-"));
+      value.key.push_back(key_spelling(headline(name.str(), key_bytes)));
       if (value.key.size() > deepest_key) value.refuse("is nested too deeply.");
       if (node.is_table()) {
         open.emplace_back(value.key, node.as_table());

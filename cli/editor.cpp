@@ -12,7 +12,7 @@
 #include "common/errors.h"
 #include "common/files.h"
 #include "common/process/children.h"
-#include "common/text/text.h"
+#include "common/text/lines.h"
 
 namespace afresh {
 
@@ -39,10 +39,7 @@ std::string edited_by_user(std::string_view text, const std::string& file_name) 
         "the editor ended with exit status {}, so nothing was sent. $VISUAL or $EDITOR names it.",
         code));
   }
-  auto saved = replace_all(read_file(path), "\r\n", "\n");
-  if (constexpr std::string_view bom = "\xEF\xBB\xBF"; saved.starts_with(bom))
-    saved.erase(0, bom.size());
-  return saved;
+  return plain_lines(read_file(path));
 }
 
 }  // namespace afresh

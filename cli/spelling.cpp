@@ -4,6 +4,9 @@
 #include <numeric>
 #include <utility>
 
+#include "common/text/lines.h"
+#include "common/text/text.h"
+
 namespace afresh {
 namespace {
 
@@ -25,6 +28,10 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
 }
 
 }  // namespace
+
+std::string key_spelling(std::string_view typed) {
+  return replace_all(lower_case(typed), "_", "-");
+}
 
 std::optional<std::string> nearest_spelling(const std::string& word,
                                             const std::vector<std::string>& known) {

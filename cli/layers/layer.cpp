@@ -114,7 +114,7 @@ std::string objection_to(const std::string& key, const std::string& word, const 
   if (key == "agent") {
     Words names;
     const auto presets = agent_presets(config);
-    if (presets.contains(replace_all(lower_case(word), "_", "-"))) return {};
+    if (presets.contains(key_spelling(word))) return {};
     names.reserve(presets.size());
     for (const auto& [name, preset] : presets) names.push_back(name);
     return fmt::format("must name a preset ({}), not '{}'", fmt::join(names, ", "),
@@ -185,7 +185,7 @@ Words near_misses_in(const Keys& keys, const Environment& environment) {
   Words notes;
   for (const auto& [name, text] : environment) {
     if (!name.starts_with(prefix)) continue;
-    const auto slip = replace_all(lower_case(name.substr(prefix.size())), "_", "-");
+    const auto slip = key_spelling(name.substr(prefix.size()));
     const auto nearest = keys.contains(slip) ? std::nullopt : nearest_key(slip, keys);
     if (!nearest || variable_of(*nearest).empty()) continue;
     notes.push_back(fmt::format("{} is no setting. Did you mean {}?", headline(name, 60),

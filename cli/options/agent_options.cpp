@@ -9,10 +9,10 @@
 #include "cli/options/model_table.h"
 #include "cli/options/sandbox_options.h"
 #include "cli/quantities.h"
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "common/agents/agent_traits.h"
 #include "common/errors.h"
-#include "common/text/lines.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -47,7 +47,7 @@ void choose(Settings& settings, const std::string& text) {
   }
   if (!is_preset_name(text)) return;
   const auto presets = agent_presets(read_config(Checkout::here().root()));
-  const auto found = presets.find(replace_all(lower_case(text), "_", "-"));
+  const auto found = presets.find(key_spelling(text));
   if (found != presets.end()) use_preset(settings, found->second);
 }
 

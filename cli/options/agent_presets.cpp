@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "cli/spelling.h"
 #include "common/text/lines.h"
 #include "common/text/text.h"
 #include "prompts/built_in_agents.h"
@@ -111,7 +112,7 @@ void require_harmless(const ConfigValue& value, bool builds_on_another) {
 const AgentPreset* base_of(const Presets& presets, const std::string& name, const Values& values) {
   for (const auto* value : values) {
     if (value->key.back() != "extends") continue;
-    const auto base = presets.find(replace_all(lower_case(trimmed(value->text())), "_", "-"));
+    const auto base = presets.find(key_spelling(trimmed(value->text())));
     if (base == presets.end()) value->refuse("must name a built-in preset, or one further up.");
     return &base->second;
   }

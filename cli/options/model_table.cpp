@@ -11,6 +11,7 @@
 
 #include "cli/config_file.h"
 #include "cli/quantities.h"
+#include "cli/spelling.h"
 #include "cli/toml_file.h"
 #include "common/errors.h"
 #include "common/files.h"
@@ -33,7 +34,7 @@ class EntryReader {
       : file_(file), model_(std::move(model)), place_(file.place_of(table.source())) {
     for (const auto& [key, value] : table) {
       if (value.is_table()) continue;
-      const auto name = replace_all(lower_case(key.str()), "_", "-");
+      const auto name = key_spelling(key.str());
       places_[name] = file.place_of(key.source());
       if (!unread_.emplace(name, &value).second)
         throw SettingsError(named(name) + " is set twice. Remove one.");
