@@ -11,6 +11,7 @@
 #include "cli/json.h"
 #include "cli/preview.h"
 #include "cli/run_facts.h"
+#include "cli/task_lookup.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "cli/view/full_status.h"
@@ -85,10 +86,7 @@ int reject(const PlaceFlags& place, const RejectFlags& flags) {
   auto session = session_for_changes(place);
   Intervene request{.act = Act::reject, .task = flags.first, .text = flags.second};
   if (flags.second.empty()) {
-    const auto is_named = [&](const TaskView& task) {
-      return task.id.text == flags.first || task.title == flags.first;
-    };
-    if (std::ranges::any_of(session.status().tasks, is_named))
+    if (find_task(session.status(), flags.first) != nullptr)
       throw SettingsError("say what is wrong, too: `afresh reject TASK TEXT`.");
     request.task = only_waiting(session, "Name one: `afresh reject TASK TEXT`");
     request.text = flags.first;

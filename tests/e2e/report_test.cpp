@@ -58,6 +58,13 @@ TEST_F(Reporting, CommitsAndTheJournalNameTheRunAndItsTasks) {
   EXPECT_TRUE(holds(outcome.output, "afresh resume --run tidy"));
 }
 
+TEST_F(Reporting, AFileThatIsNamedAloneIsNotTakenForTheReasonOfARejection) {
+  ASSERT_EQ(afresh({"run", "--each", "a.txt", "--exec", "echo new > {file}"}).status, 0);
+
+  for (const auto* name : {"f1", "a.txt", "./a.txt"})
+    EXPECT_TRUE(holds(afresh({"reject", name}).errors, "say what is wrong")) << name;
+}
+
 TEST_F(Reporting, EscapeCodesStayText) {
   const ScriptedModel model(
       by_step({run_and_claim(R"(printf '\033[2Jwiped' | tee a.txt)", "\x1b]0;title\a")}));
