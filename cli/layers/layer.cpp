@@ -205,7 +205,7 @@ Layer command_line_layer(const Keys& keys, const VerbDefinition& verb,
     layer[key] = {.rank = Rank::command_line};
   }
   for (const auto& flag : verb.flags) {
-    if (!flag.given || !flag.name().starts_with("--")) continue;
+    if (!flag.given || !(flag.is_argument() || flag.name().starts_with("--"))) continue;
     Words words;
     if (flag.repeats()) {
       words = *std::get<Words*>(flag.value);
@@ -214,7 +214,8 @@ Layer command_line_layer(const Keys& keys, const VerbDefinition& verb,
     } else if (*std::get<bool*>(flag.value)) {
       words = {"true"};
     }
-    layer[flag.name().substr(2)] = {std::move(words), {}, Rank::command_line};
+    layer[flag.name().substr(flag.is_argument() ? 0 : 2)] = {
+        std::move(words), {}, Rank::command_line};
   }
   return layer;
 }

@@ -35,7 +35,7 @@ Layer environment_layer(const Keys& keys, const Environment& environment);
 // A note for each variable that is nearly a key's. It may be another program's, so it is no error.
 std::vector<std::string> near_misses_in(const Keys& keys, const Environment& environment);
 
-// The flags that were given, and the keys of --unset.
+// The flags and arguments that were given, and the keys of --unset.
 Layer command_line_layer(const Keys& keys, const VerbDefinition& verb,
                          const std::vector<std::string>& unset);
 

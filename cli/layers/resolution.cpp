@@ -112,6 +112,8 @@ class Resolution {
     drop_unless(verb != "ask", {"review", "judge", "push", "pr"});
     drop_unless(verb == "run" || verb == "mcp", {"approve-plan"});
     drop_unless(verb != "mcp", {"json", "detach"});
+    // A report, and one task's answer, have no JSON.
+    drop_unless(verb != "report" && (verb != "answers" || !has_any({"task"})), {"json"});
     drop_unless(!has_any({"dry-run", "plan-only"}),
                 {"approve-plan", "pilot", "detach", "web", "notify", "webhook", "push", "pr"});
   }

@@ -65,6 +65,16 @@ TEST_F(Reporting, AFileThatIsNamedAloneIsNotTakenForTheReasonOfARejection) {
     EXPECT_TRUE(holds(afresh({"reject", name}).errors, "say what is wrong")) << name;
 }
 
+TEST_F(Reporting, AStoredWishForJsonIsLeftOutWhereThereIsNone) {
+  ASSERT_EQ(afresh({"run", "--each", "a.txt", "--exec", "echo new > {file}"}).status, 0);
+  user.environment["AFRESH_JSON"] = "true";
+
+  EXPECT_EQ(user.run({"status"}).json().state, "done");
+  EXPECT_TRUE(user.run({"report"}).output.starts_with("# Run `r1` is done"));
+  EXPECT_TRUE(holds(user.run({"answers", "f1"}).errors, "was not started by `afresh ask`"));
+  EXPECT_EQ(afresh({"report"}).status, 2);
+}
+
 TEST_F(Reporting, EscapeCodesStayText) {
   const ScriptedModel model(
       by_step({run_and_claim(R"(printf '\033[2Jwiped' | tee a.txt)", "\x1b]0;title\a")}));
