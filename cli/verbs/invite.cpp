@@ -22,7 +22,7 @@ struct InviteFlags {
 
 void print_invitations(const std::vector<Invitation>& invitations) {
   if (invitations.empty()) terminal::say("Nobody is invited yet.");
-  std::vector<Row> rows;
+  std::vector<TableRow> rows;
   rows.reserve(invitations.size());
   for (const auto& [peer, key, created] : invitations) {
     const auto day = fmt::localtime(std::chrono::system_clock::to_time_t(created));

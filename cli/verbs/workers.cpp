@@ -13,7 +13,7 @@ namespace afresh::verbs {
 namespace {
 
 void print_workers(const std::vector<WorkerView>& workers) {
-  std::vector<Row> rows{row_of_texts({"WORKER", "BUSY", "STATE", "HEARD", "LABELS"})};
+  std::vector<TableRow> rows{row_of_texts({"WORKER", "BUSY", "STATE", "HEARD", "LABELS"})};
   for (const auto& worker : workers) {
     const auto* state = worker.set_aside.empty() ? "ready" : "set aside";
     rows.push_back(row_of_texts({worker.id.text, fmt::format("{}/{}", worker.busy, worker.slots),

@@ -36,7 +36,7 @@ std::string ago(Duration age) {
   return fmt::format("{}d ago", floor<days>(age).count());
 }
 
-Row row_of(const ListedRun& listed, Time now) {
+TableRow row_of(const ListedRun& listed, Time now) {
   const auto& run = listed.summary;
   const Line name(run.run.text, Ink::bold);
   if (!listed.error.empty()) return {name, Line("unreadable", Ink::red)};
@@ -55,7 +55,7 @@ Row row_of(const ListedRun& listed, Time now) {
 }  // namespace
 
 Lines table_of(const RunList& list, Time now, std::size_t columns) {
-  std::vector<Row> rows{
+  std::vector<TableRow> rows{
       row_of_texts({"RUN", "STATE", "KIND", "DONE", "COST", "TIME", "STARTED", "TITLE"}, Ink::dim)};
   for (const auto& listed : list.runs) rows.push_back(row_of(listed, now));
   return aligned(rows, columns, expendable);

@@ -10,7 +10,7 @@ constexpr std::size_t gap = 2;
 constexpr std::size_t least_for_last_column = 16;
 
 // Each with its gap. Zero for a column that is left out.
-std::vector<std::size_t> widths_of(const std::vector<Row>& rows, std::size_t columns,
+std::vector<std::size_t> widths_of(const std::vector<TableRow>& rows, std::size_t columns,
                                    std::span<const std::size_t> expendable) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
@@ -28,14 +28,14 @@ std::vector<std::size_t> widths_of(const std::vector<Row>& rows, std::size_t col
 
 }  // namespace
 
-Row row_of_texts(std::initializer_list<std::string_view> texts, Ink ink) {
-  Row row;
+TableRow row_of_texts(std::initializer_list<std::string_view> texts, Ink ink) {
+  TableRow row;
   row.reserve(texts.size());
   for (const auto text : texts) row.emplace_back(text, ink);
   return row;
 }
 
-Lines aligned(const std::vector<Row>& rows, std::size_t columns,
+Lines aligned(const std::vector<TableRow>& rows, std::size_t columns,
               std::span<const std::size_t> expendable) {
   const auto widths = widths_of(rows, columns, expendable);
   Lines lines;

@@ -9,13 +9,13 @@
 namespace afresh {
 
 // A row may lack its last cells.
-using Row = std::vector<Line>;
+using TableRow = std::vector<Line>;
 
-Row row_of_texts(std::initializer_list<std::string_view> texts, Ink ink = Ink::plain);
+TableRow row_of_texts(std::initializer_list<std::string_view> texts, Ink ink = Ink::plain);
 
 // A line for each row. Where `columns` are too few, those of `expendable` go, in that order, and
 // then the lines are cut.
-Lines aligned(const std::vector<Row>& rows, std::size_t columns = unbounded,
+Lines aligned(const std::vector<TableRow>& rows, std::size_t columns = unbounded,
               std::span<const std::size_t> expendable = {});
 
 }  // namespace afresh

@@ -9,8 +9,8 @@ namespace {
 
 using namespace document;
 
-constexpr Bounds for_file{1000, 100, 64 * limits::kib};
-constexpr Bounds for_pull_request{100, 20, 4 * limits::kib};
+constexpr ReportBounds for_file{1000, 100, 64 * limits::kib};
+constexpr ReportBounds for_pull_request{100, 20, 4 * limits::kib};
 
 Document assembled(Document front, std::vector<Section> sections) {
   std::erase_if(sections, [](const Section& section) {
@@ -23,7 +23,7 @@ Document assembled(Document front, std::vector<Section> sections) {
 }  // namespace
 
 Document compose_report(const Material& material, const ReportContext& context) {
-  const Sections all(material, context, for_file);
+  const ReportSections all(material, context, for_file);
   return assembled(front_page(material, for_file.text_bytes),
                    {all.needs(), all.goal(), all.answer(), all.checks(), all.tests(), all.causes(),
                     all.next(), all.tasks(), all.files()});
@@ -34,7 +34,7 @@ std::string pull_request_text(const Material& material) {
   // Less is said until it fits, since a text that was cut short could leave a fence open.
   for (auto bounds = for_pull_request;;
        bounds = {bounds.entries / 2, bounds.notable / 2, bounds.text_bytes / 2}) {
-    const Sections all(material, context, bounds);
+    const ReportSections all(material, context, bounds);
     // A pull request has its own list of files, and its own way to take the work.
     auto text = as_markdown(assembled(front_page(material, bounds.text_bytes),
                                       {all.needs(), all.goal(), all.answer(), all.checks(),

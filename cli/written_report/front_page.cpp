@@ -29,12 +29,12 @@ std::string outcome_of(const RunStatus& status) {
   const auto done = count_done(status);
   auto text = fmt::format("{} of {} {} done.", format_count(done),
                           counted(status.tasks.size(), "task"), done == 1 ? "is" : "are");
-  if (const auto failed = count_of(status, Standing::failed); failed > 0)
+  if (const auto failed = count_of(status, TaskStanding::failed); failed > 0)
     text += fmt::format(" {} failed.", format_count(failed));
-  if (const auto held = count_of(status, Standing::needs_person); held > 0)
+  if (const auto held = count_of(status, TaskStanding::needs_person); held > 0)
     text += fmt::format(" {} {} a person.", format_count(held), held == 1 ? "needs" : "need");
   if (makes_branch(status.spec) && status.head == status.spec.base) text += " Nothing has landed.";
-  if (const auto unverified = count_of(status, Standing::unverified); unverified > 0) {
+  if (const auto unverified = count_of(status, TaskStanding::unverified); unverified > 0) {
     text += fmt::format(" No check verified {}, so read that work yourself.",
                         counted(unverified, "landed task"));
   }
@@ -69,10 +69,10 @@ std::vector<Figure> figures_of(const Material& material) {
 std::vector<Share> shares_of(const RunStatus& status) {
   std::vector<Share> list{
       {"done", Tone::good, count_done(status)},
-      {"waiting for a person", Tone::warn, count_of(status, Standing::needs_person)},
-      {"failed", Tone::bad, count_of(status, Standing::failed)},
-      {"still to do", Tone::plain, count_of(status, Standing::open)},
-      {"dropped, skipped or reverted", Tone::plain, count_of(status, Standing::set_by)}};
+      {"waiting for a person", Tone::warn, count_of(status, TaskStanding::needs_person)},
+      {"failed", Tone::bad, count_of(status, TaskStanding::failed)},
+      {"still to do", Tone::plain, count_of(status, TaskStanding::open)},
+      {"dropped, skipped or reverted", Tone::plain, count_of(status, TaskStanding::set_by)}};
   std::erase_if(list, [](const Share& share) { return share.count == 0; });
   return list;
 }

@@ -30,9 +30,10 @@ constexpr std::size_t most_examples = 10;
 
 Tone tone_of(const TaskView& task) {
   const auto standing = standing_of(task);
-  if (standing == Standing::failed) return Tone::bad;
-  if (standing == Standing::needs_person) return Tone::warn;
-  return standing == Standing::open || standing == Standing::set_by ? Tone::plain : Tone::good;
+  if (standing == TaskStanding::failed) return Tone::bad;
+  if (standing == TaskStanding::needs_person) return Tone::warn;
+  return standing == TaskStanding::open || standing == TaskStanding::set_by ? Tone::plain
+                                                                            : Tone::good;
 }
 
 std::string badge_of(const TaskView& task) {
@@ -69,18 +70,18 @@ std::string cut(std::string_view patch) {
 
 }  // namespace
 
-void Sections::add(std::vector<Passage>& passages, std::string label, std::string_view text,
-                   Style style) const {
+void ReportSections::add(std::vector<Passage>& passages, std::string label, std::string_view text,
+                         Style style) const {
   if (trimmed(text).empty()) return;
   passages.push_back({std::move(label), excerpt(trimmed(text), bounds_.text_bytes), style});
 }
 
-void Sections::add_unlanded(Entry& entry, const TaskView& task) const {
+void ReportSections::add_unlanded(Entry& entry, const TaskView& task) const {
   if (const auto work = material_.unlanded.find(task.id); work != material_.unlanded.end())
     add(entry.passages, "Work that has not landed", work->second, Style::diff);
 }
 
-Entry Sections::need_of(const TaskView& task) const {
+Entry ReportSections::need_of(const TaskView& task) const {
   Entry entry{task.awaits_review ? "review" : "question", Tone::warn, task.id.text, task.title};
   add(entry.passages, "", task.summary);
   add_unlanded(entry, task);
@@ -92,16 +93,16 @@ Entry Sections::need_of(const TaskView& task) const {
   return entry;
 }
 
-Section Sections::needs() const {
+Section ReportSections::needs() const {
   Section section{"Needs a person"};
   if (!takes_replies(status_)) return section;
   auto& entries = section.entries;
   for (const auto& task : status_.tasks) {
-    if (standing_of(task) == Standing::needs_person && entries.size() < bounds_.notable)
+    if (standing_of(task) == TaskStanding::needs_person && entries.size() < bounds_.notable)
       entries.push_back(need_of(task));
   }
-  section.footnote =
-      left_out(count_of(status_, Standing::needs_person), entries.size(), "afresh status --json");
+  section.footnote = left_out(count_of(status_, TaskStanding::needs_person), entries.size(),
+                              "afresh status --json");
   if (awaits_plan_approval(status_)) {
     auto& plan = *entries.insert(entries.begin(), {"plan", Tone::warn, "", "Approve the plan"});
     add(plan.passages, "To reply",
@@ -111,7 +112,7 @@ Section Sections::needs() const {
   return section;
 }
 
-Section Sections::goal() const {
+Section ReportSections::goal() const {
   const auto& spec = status_.spec;
   const auto& settings = spec.settings;
   Section section{spec.kind == RunKind::ask ? "Question" : "Goal"};
@@ -127,13 +128,13 @@ Section Sections::goal() const {
   return section;
 }
 
-Section Sections::answer() const {
+Section ReportSections::answer() const {
   Section section{"Answer"};
   if (status_.spec.kind == RunKind::ask) add(section.passages, "", whole_answer(status_));
   return section;
 }
 
-Section Sections::checks() const {
+Section ReportSections::checks() const {
   Section section{.heading = "Checks", .literal = true};
   for (const auto& check : status_.checks) {
     auto tone = check.state == CheckState::green ? Tone::good : Tone::plain;
@@ -146,7 +147,7 @@ Section Sections::checks() const {
   return section;
 }
 
-Section Sections::tests() const {
+Section ReportSections::tests() const {
   Section section{.heading = "Tests", .literal = true};
   if (!reads_tests(status_)) return section;
   const auto& all = status_.tests;
@@ -166,7 +167,7 @@ Section Sections::tests() const {
   return section;
 }
 
-Section Sections::causes() const {
+Section ReportSections::causes() const {
   Section section{"Failures by cause"};
   const auto groups = failures_by_cause(
       status_, [](const TaskView& task) { return task.state == TaskState::failed; });
@@ -187,7 +188,7 @@ Section Sections::causes() const {
   return section;
 }
 
-Section Sections::next() const {
+Section ReportSections::next() const {
   Section section{status_.head == status_.spec.base ? "Next" : "Taking the work"};
   if (status_.head != status_.spec.base) {
     add(section.passages, "The branch", status_.spec.branch, Style::name);
@@ -198,11 +199,11 @@ Section Sections::next() const {
   return section;
 }
 
-Entry Sections::entry_of(const TaskView& task) const {
+Entry ReportSections::entry_of(const TaskView& task) const {
   Entry entry{badge_of(task), tone_of(task), task.id.text, task.title, remark_on(task)};
   const auto standing = standing_of(task);
   // What needs a person has been told in full above.
-  if (standing == Standing::needs_person && takes_replies(status_)) return entry;
+  if (standing == TaskStanding::needs_person && takes_replies(status_)) return entry;
   add(entry.passages, "", task.summary);
   if (task.state != TaskState::done)
     add(entry.passages, "Why it is not done", task.failure, Style::output);
@@ -210,11 +211,11 @@ Entry Sections::entry_of(const TaskView& task) const {
   if (!task.unlanded.empty() && task.state != TaskState::done)
     add(entry.passages, "Its work is kept in", unlanded_ref(status_.run, task.id), Style::name);
   add_unlanded(entry, task);
-  entry.unfolded = status_.tasks.size() <= most_unfolded && standing != Standing::failed;
+  entry.unfolded = status_.tasks.size() <= most_unfolded && standing != TaskStanding::failed;
   return entry;
 }
 
-Section Sections::tasks() const {
+Section ReportSections::tasks() const {
   Section section{"Tasks"};
   if (makes_branch(status_.spec) && count_done(status_) > 0)
     section.remark = "A task is verified if a check failed without its work and passed with it.";
@@ -228,7 +229,7 @@ Section Sections::tasks() const {
   return section;
 }
 
-Section Sections::files() const {
+Section ReportSections::files() const {
   Section section{.heading = "Files changed", .literal = true};
   const auto& change = material_.change;
   std::size_t bytes = 0;

@@ -7,17 +7,17 @@
 
 namespace afresh {
 
-struct Bounds {
+struct ReportBounds {
   std::size_t entries;  // Tasks, and files.
   std::size_t notable;  // Needs, causes and tests.
   std::size_t text_bytes;
 };
 
 // One with nothing to say has no passage, entry or footnote.
-class Sections {
+class ReportSections {
  public:
   // Keeps references to the first two.
-  Sections(const Material& material, const ReportContext& context, Bounds bounds)
+  ReportSections(const Material& material, const ReportContext& context, ReportBounds bounds)
       : material_(material), status_(material.status), context_(context), bounds_(bounds) {}
 
   [[nodiscard]] document::Section needs() const;
@@ -40,7 +40,7 @@ class Sections {
   const Material& material_;
   const RunStatus& status_;
   const ReportContext& context_;
-  Bounds bounds_;
+  ReportBounds bounds_;
 };
 
 }  // namespace afresh

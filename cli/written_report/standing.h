@@ -6,11 +6,11 @@
 namespace afresh {
 
 // In the order in which a reader wants them.
-enum class Standing : std::uint8_t { failed, needs_person, open, unverified, verified, set_by };
+enum class TaskStanding : std::uint8_t { failed, needs_person, open, unverified, verified, set_by };
 
-Standing standing_of(const TaskView& task);
+TaskStanding standing_of(const TaskView& task);
 
-std::uint64_t count_of(const RunStatus& status, Standing standing);
+std::uint64_t count_of(const RunStatus& status, TaskStanding standing);
 
 // Verified or not.
 std::uint64_t count_done(const RunStatus& status);

@@ -84,8 +84,8 @@ TEST(Line, WrappingLosesNothingButSpaces) {
 }
 
 TEST(Table, ANarrowWindowLosesTheExpendableColumnsAndThenTheEnds) {
-  const std::vector<Row> rows{row_of_texts({"ID", "KIND", "TITLE"}), row_of_texts({"short"}),
-                              row_of_texts({"a", "loop", "A title of some length"})};
+  const std::vector<TableRow> rows{row_of_texts({"ID", "KIND", "TITLE"}), row_of_texts({"short"}),
+                                   row_of_texts({"a", "loop", "A title of some length"})};
   const std::vector<std::size_t> expendable{1};
   EXPECT_EQ(text_of(aligned(rows, 80, expendable), false),
             "ID     KIND  TITLE\nshort\na      loop  A title of some length\n");
