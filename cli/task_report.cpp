@@ -130,9 +130,7 @@ Lines undone_part(const RunStatus& status) {
   append(counts, count_apart(
                      undone, "Not started",
                      [](const TaskView& task) {
-                       const bool open =
-                           task.state == TaskState::waiting || task.state == TaskState::ready;
-                       return open && task.iterations == 0 && task.unlanded.empty();
+                       return has_not_started(task.state, task.iterations, !task.unlanded.empty());
                      },
                      status.left_out.value_or(LeftOut{}).not_started));
   // What needs a person comes first.

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <stdexcept>
 #include <system_error>
 
 namespace afresh {
@@ -68,7 +69,9 @@ std::optional<std::string> ForkedCall::result() {
 
 void start_detached(const std::function<void()>& work) {
   if (const pid_t child = checked(::fork()); child != 0) {
-    ::waitpid(child, nullptr, 0);
+    int status = 0;
+    ::waitpid(child, &status, 0);
+    if (status != 0) throw std::runtime_error("cannot start a process for the run");
     return;
   }
   run_and_exit([&] {

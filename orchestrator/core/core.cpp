@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "common/edition.h"
 #include "common/overloaded.h"
 #include "orchestrator/core/activity.h"
 #include "orchestrator/core/caps.h"
@@ -21,9 +22,6 @@
 
 namespace afresh {
 namespace {
-
-// The first edition of the wire whose workers take nudges.
-constexpr std::uint16_t nudge_edition = 3;
 
 template <class Action>
 Reply unless_mistaken(const Action& action) {
@@ -219,7 +217,7 @@ void Core::on(const WorkerReported& reported) {
   outcome_.reply = reports::take(run, reported.report,
                                  {now_, member != nullptr && member->draining,
                                   placing::has_alternative(pool_, run, before.worker, now_),
-                                  member != nullptr && member->edition >= nudge_edition});
+                                  member != nullptr && member->edition >= oversight_edition});
   if (!before.lost && !run.leases.all().contains(before.number)) pool_.unassign(before);
 }
 
@@ -262,7 +260,7 @@ void Core::send_nudges(const Run& run, LeaseNumber number) {
   if (held.kind != LeaseKind::task || held.closing) return;
   const auto& task = run.tasks[held.task];
   const auto* member = pool_.find(held.worker);
-  const bool hears = member != nullptr && member->edition >= nudge_edition;
+  const bool hears = member != nullptr && member->edition >= oversight_edition;
   if (hears && task.step == Step::work && !task.nudges.empty())
     outcome_.effects.emplace_back(SendToWorker{held.worker, NudgeLease{number, task.nudges}});
 }
@@ -318,7 +316,7 @@ void Core::grant(Run& run, LeaseKind kind, const Member& member, TaskNumber task
   if (kind == LeaseKind::gate) lease.probe = gates::open(run, pool_, now_);
   if (kind == LeaseKind::task) {
     task_life::start(run, task);
-    if (member.edition < nudge_edition && run.tasks[task].step == Step::work)
+    if (member.edition < oversight_edition && run.tasks[task].step == Step::work)
       steering::move_to_brief(run.tasks.edit(task));
     run.transient.last_task_lease = lease.number;
   }

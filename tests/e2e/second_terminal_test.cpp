@@ -7,21 +7,10 @@
 namespace afresh {
 namespace {
 
-class SecondTerminal : public Story {
- protected:
-  // Lands a.txt, and then holds with b.txt changed.
-  [[nodiscard]] Program start_held_run() const {
-    return start({"run", "--each", "[ab].txt", "--exec",
-                  "echo new > {file}; [ {file} = a.txt ] || { " + hold_at("held") + "; }"});
-  }
-
-  [[nodiscard]] bool is_held(Program& run) const {
-    return run.prints("a.txt: done") && appears(mark("held"));
-  }
-};
+using SecondTerminal = Story;
 
 TEST_F(SecondTerminal, StatusLogAndAttachFollowALiveRunToItsEnd) {
-  auto run = start_held_run();
+  auto run = start(held_run());
   ASSERT_TRUE(is_held(run));
   const auto status = afresh({"status"}).json();
   EXPECT_EQ((Words{status.state, status.task("f1").state, status.task("f2").state}),
@@ -44,7 +33,7 @@ TEST_F(SecondTerminal, StatusLogAndAttachFollowALiveRunToItsEnd) {
 }
 
 TEST_F(SecondTerminal, TheBranchKeepsUpWhileTheRunWaits) {
-  auto run = start_held_run();
+  auto run = start(held_run());
   ASSERT_TRUE(is_held(run));
   const auto head = afresh({"status"}).json().head;
 
@@ -53,7 +42,7 @@ TEST_F(SecondTerminal, TheBranchKeepsUpWhileTheRunWaits) {
 }
 
 TEST_F(SecondTerminal, LeavingAttachLeavesTheRunGoing) {
-  auto run = start_held_run();
+  auto run = start(held_run());
   ASSERT_TRUE(is_held(run));
   auto attached = start({"attach"});
   ASSERT_TRUE(attached.prints("a.txt: done"));
@@ -65,7 +54,7 @@ TEST_F(SecondTerminal, LeavingAttachLeavesTheRunGoing) {
 }
 
 TEST_F(SecondTerminal, CancelEndsALiveRunForGoodAndKeepsItsWork) {
-  auto run = start_held_run();
+  auto run = start(held_run());
   ASSERT_TRUE(is_held(run));
   const auto cancelled = afresh({"cancel"});
 
@@ -78,7 +67,7 @@ TEST_F(SecondTerminal, CancelEndsALiveRunForGoodAndKeepsItsWork) {
 }
 
 TEST_F(SecondTerminal, AfterACrashEveryVerbStillAnswers) {
-  auto run = start_held_run();
+  auto run = start(held_run());
   ASSERT_TRUE(is_held(run));
   auto log = user.start({"log", "-f"});
   ASSERT_TRUE(log.prints("a.txt: done"));
@@ -107,7 +96,7 @@ TEST_F(SecondTerminal, TwoRunsStartedAtOnceShareARepository) {
 
 TEST_F(SecondTerminal, GcRemovesRunsAtRestAndSparesBranchesAndLiveRuns) {
   ASSERT_EQ(afresh({"run", "--each", "c.txt", "--exec", "echo new > {file}"}).status, 0);
-  auto run = start_held_run();
+  auto run = start(held_run());
   ASSERT_TRUE(is_held(run));
 
   EXPECT_TRUE(holds(user.run({"gc"}).output, "Removed 0 runs"));
