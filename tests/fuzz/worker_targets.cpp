@@ -3,29 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "common/errors.h"
 #include "common/gate/test_ids.h"
 #include "common/lessons.h"
 #include "common/text/text.h"
+#include "orchestrator/web/http_server.h"
 #include "tests/fuzz/target.h"
 #include "worker/agent/action.h"
 #include "worker/agent/text_edit.h"
 #include "worker/agent/tool_refusal.h"
 #include "worker/ask/vote.h"
 #include "worker/junit/junit.h"
+#include "worker/mcp/catalog.h"
+#include "worker/mcp/mirrored_headers.h"
 #include "worker/mcp/result.h"
 #include "worker/memory/rule_text.h"
+#include "worker/memory/rules.h"
 #include "worker/model/event_stream.h"
+#include "worker/model/model.h"
 #include "worker/model/protocol.h"
 #include "worker/model/provider_fault.h"
 #include "worker/model/reset_time.h"
+#include "worker/model/server_facts.h"
 #include "worker/outside/acp/acp_updates.h"
 #include "worker/outside/answer_text.h"
 #include "worker/outside/formats/stream_reader.h"
 #include "worker/outside/provider_complaint.h"
 #include "worker/sandbox/named_paths.h"
+#include "worker/workspace/shell.h"
 
 namespace afresh::fuzz {
 namespace {
@@ -81,6 +89,58 @@ void check_provider_error(const std::string& body) {
     const auto fault = classify_error(status, body, secrets());
     require(fault.message.find(key) == npos && is_utf8(fault.message));
     require(is_sane(fault.retry_after));
+  }
+}
+
+// A model's server on loopback, which gives one page for every path.
+class OnePageServer {
+ public:
+  OnePageServer() {
+    server_.start({}, [this](const web::Call&) {
+      const std::scoped_lock lock(mutex_);
+      return page_;
+    });
+  }
+
+  ServerFacts facts_from(const std::string& page) {
+    {
+      const std::scoped_lock lock(mutex_);
+      page_ = page;
+    }
+    const auto access =
+        access_from({{"AFRESH_API_KEY", server_.token()}}, server_.origin() + "/v1");
+    return ask_server({.name = "compatible/m"}, access, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string page_;
+  web::HttpServer server_{0};
+};
+
+void check_server_facts(const std::string& page) {
+  static OnePageServer server;
+  const auto facts = server.facts_from(page);
+  const auto price = facts.price.value_or(Price{});
+  for (const auto rate : {price.input, price.output, price.cache_read, price.cache_write})
+    require(rate >= 0 && rate <= 1e6);
+  const Model stated{.context_window = 1000, .context_ceiling = 400};
+  const auto model = with_facts(stated, facts);
+  require(model.context_ceiling < model.context_window && model.context_window <= 1000);
+  require(facts.window < 200'000 || default_ceiling(facts.window) == 80'000);
+}
+
+// A variable's name, its value, and a text that may hold the value.
+void check_secrets(const std::string& input) {
+  const auto [name, value, text] = fields<3>(input);
+  const Secrets some;
+  some.hide_if_secret(name, value);
+  for (const auto& secret : some.values()) {
+    require(value.find(secret) != npos);
+    // The mark that replaces a secret could complete one with a bracket.
+    if (secret.find_first_of("[]") != npos) continue;
+    require(some.masked(text + value).find(secret) == npos);
+    require(some.masked_piece(text).find(secret) == npos);
   }
 }
 
@@ -165,6 +225,44 @@ void check_rules(const std::string& bytes) {
   for (const auto& path : imports_in(rule.body)) require(!path.empty());
 }
 
+// Links and files whose bytes the input gives. It notices a look outside the repository.
+class SmallTree final : public ProjectTree {
+ public:
+  explicit SmallTree(const std::string& input) : texts_(fields<3>(input)) {}
+
+  Kind kind(const std::string& path) override {
+    const auto enclosed = "/" + path + "/";
+    require(!path.starts_with('/') && enclosed.find("/../") == npos);
+    require(enclosed.find("/.git/") == npos);
+    if (path.empty() || path == "specs") return Kind::folder;
+    if (path == "CLAUDE.md" || path == "specs/link") return Kind::link;
+    return path == "AGENTS.md" || path == "specs/a.md" ? Kind::file : Kind::missing;
+  }
+
+  std::vector<std::string> names(const std::string& folder) override {
+    if (folder.empty()) return {".git", "AGENTS.md", "CLAUDE.md", "specs"};
+    if (folder == "specs") return {"a.md", "link"};
+    return {};
+  }
+
+  std::string bytes(const std::string& path, std::size_t max_bytes) override {
+    if (kind(path) == Kind::file) return texts_[2].substr(0, max_bytes);
+    return texts_.at(path == "CLAUDE.md" ? 0 : 1).substr(0, max_bytes);
+  }
+
+ private:
+  std::array<std::string, 3> texts_;
+};
+
+void check_imports(const std::string& input) {
+  SmallTree tree(input);
+  std::set<std::string> seen;
+  const auto rules = with_imports(tree, rules_in(tree, ""), seen);
+  require(!rules.empty() && rules.size() <= 2);
+  for (const auto& rule : rules) require(tree.kind(rule.path) == ProjectTree::Kind::file);
+  for (const auto& spec : specs_in(tree)) require(is_utf8(spec.about));
+}
+
 void check_edit(const std::string& input) {
   const auto texts = fields<3>(input);
   const auto& file = texts[2];
@@ -201,10 +299,29 @@ void check_mcp_result(const std::string& json) {
   require(tokens > 0 && tokens < 10'000);
 }
 
+// A provider refuses a whole request for one bad name, and a line break would start a new header.
+void check_mcp_tools(const std::string& json) {
+  const auto listed = JsonValue::parse(json);
+  McpCatalog catalog;
+  for (const auto& tool : listed["tools"].items()) {
+    const auto name = tool["name"].text();
+    catalog.add("server", {name, tool["description"].text(), tool["inputSchema"]}, secrets());
+    for (const auto& header : mirrored_headers(name, tool["inputSchema"], listed["arguments"]))
+      require(is_harmless(header));
+  }
+  std::set<std::string> names;
+  for (const auto& tool : catalog.offer(1000)) {
+    require(names.insert(tool.name).second && tool.name.size() <= 64 && is_header_name(tool.name));
+    require(JsonValue::parse(tool.parameters)["type"].text() == "object");
+  }
+  require(is_utf8(catalog.find(listed["query"].text())));
+}
+
 // Each path opens a hole in the sandbox.
 void check_named_paths(const std::string& command) {
   const Environment machine{{"HOME", "/home/user"}};
   static_cast<void>(start_of(command, machine));
+  require(command.find(first_program(command)) != npos);
   for (const auto& path : paths_named_in(command, machine)) {
     const auto normal = path.lexically_normal().string() + "/";
     require(path.is_absolute() && std::ranges::count(path, "..") == 0);
@@ -250,6 +367,16 @@ Targets worker_targets() {
        {fmt::format(R"({{"error":{{"message":"{} try again in 1.5s","code":429,"resets_at":1}}}})",
                     key),
         fmt::format("{} prompt is too long: 9 tokens > 8, retry in 20ms", key)}},
+      {"server_facts",
+       check_server_facts,
+       {R"({"data":[{"id":"m","context_length":900,"pricing":{"prompt":"0.000001",)"
+        R"("completion":"2e-6","input_cache_read":"-1","input_cache_write":"0"}}]})",
+        R"({"default_generation_settings":{"n_ctx":4096}})",
+        R"({"models":[{"name":"m:latest","context_length":300000}]})"}},
+      {"secrets",
+       check_secrets,
+       {"A_TOKEN\fBearer 0123456789\f6789 and 0123", "URL\fdb://user:p4ssw0rd@host/a\fp4ssw0rd",
+        "KEY\f-----A-----\r\n01234567\n012345678\f012345678"}},
       {"agent_stream",
        check_agent_stream,
        {R"({"type":"assistant","message":{"id":"m","usage":{"input_tokens":9},"content":[{"type":"tool_use","name":"Bash","input":{"command":"ls"}}]}}
@@ -295,6 +422,10 @@ Applied edit to a)"}},
        check_rules,
        {"---\nglobs: [*.{ts,tsx}, \"src/\"] # c\npaths:\n  - a\ndescription: >\n  b\n---\n"
         "See (@a.md), `@b` and @c.\n"}},
+      {"imports",
+       check_imports,
+       {"specs/link\f../specs/./a.md\f# T\n@specs/link @../a @.git/config @/a @CLAUDE.md",
+        "specs\f..\f---\ntitle: T\n---\n@specs/link/specs/a.md"}},
       {"edit", check_edit, {"b\nc\f\u00e9\n\nc\fa\nb\ncd\n", "\u00e9\f\u00e8\fcaf\xe9\r\n"}},
       {"tool_call",
        check_tool_call,
@@ -306,6 +437,11 @@ Applied edit to a)"}},
        {R"({"isError":true,"structuredContent":{},"content":[{"type":"text","text":"a"},{"type":)"
         R"("image","mimeType":"image/png","data":"iVBORw0KGgo="},{"resource":{"uri":"u","blob":"YQ=="}}]})",
         "\xFF\xD8\xFF\xC0\x01\x11\x08\x01\x01\x02\x02"}},
+      {"mcp_tools",
+       check_mcp_tools,
+       {R"({"query":"a, b","arguments":{"p":"v\n","q":{"r":1}},"tools":[{"name":"a b"},{"name":)"
+        R"("a_b","description":"D","inputSchema":{"type":"object","properties":{"p":{"type":)"
+        R"("array","items":{},"x-mcp-header":"P"},"q":{"properties":{"r":{"x-mcp-header":"R"}}}}}}]})"}},
       {"named_paths",
        check_named_paths,
        {"A=/opt/a python3 ~/b.py --c=$HOME/c >/tmp/d; bash -c 'cat \"/e f\" /dev/null /proc/1'"}},
