@@ -326,8 +326,8 @@ Targets cli_targets() {
        {"/api/runs", "/api/workers\fr1", "/api/runs/r1/tasks\f1", "/api/runs/r1/tasks/0",
         "/api/runs/r1/log\f1", "/api/runs/r1/diff\f", "/api/runs/r1/steer\f\f{\"text\":\"t\"}",
         "/api/runs/r1/resume\f\f{\"max_cost\":\"1\"}",
-        "/api/runs/r1/add\f\f"
-        R"({"task":"a","text":"t","title":"T","after":["b"],"check":"c"})"}},
+        std::string("/api/runs/r1/add\f\f") +
+            R"({"task":"a","text":"t","title":"T","after":["b"],"check":"c"})"}},
   };
 }
 
