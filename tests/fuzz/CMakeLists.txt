@@ -3,7 +3,9 @@
 set(parsers
   cli/config_file cli/layers/layer cli/lessons_section cli/mcp/config_file cli/mcp/written_secrets
   cli/options/agent_presets cli/options/model_table cli/quantities cli/toml_file
-  cli/view/line cli/view/patch
+  cli/first_run/project_commands cli/options/model_options cli/options/sandbox_options cli/parser
+  cli/settings cli/spelling cli/trajectories
+  cli/view/line cli/view/patch cli/view/transcript cli/web/routes
   cli/written_report/document cli/written_report/html cli/written_report/markdown
   common/gate/retest common/gate/test_ids common/git/lfs common/git/repository common/lessons
   common/plan/checklist common/plan/plan common/plan/plan_items common/plan/plan_order
@@ -20,7 +22,9 @@ set(parsers
   worker/outside/formats/claude_reader worker/outside/formats/codex_reader
   worker/outside/formats/gemini_reader worker/outside/formats/opencode_reader
   worker/outside/formats/stream_reader worker/outside/provider_complaint worker/model/reset_time
-  worker/sandbox/named_paths)
+  worker/agent/context_log worker/mcp/catalog worker/mcp/mirrored_headers
+  worker/memory/project_tree worker/memory/rules worker/model/server_facts
+  worker/sandbox/named_paths worker/secrets worker/workspace/shell)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 
 set(codec ${PROJECT_BINARY_DIR}/generated/schemas/codec.cpp)
