@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <vector>
 
@@ -67,13 +68,20 @@ std::size_t line_at(std::string_view text, std::size_t offset) {
   return 1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n'));
 }
 
+// In a text that repeats itself, find() takes time as the product of the two sizes.
+std::size_t place_of(std::string_view part, std::string_view text, std::size_t from = 0) {
+  const auto* found = static_cast<const char*>(
+      ::memmem(text.data() + from, text.size() - from, part.data(), part.size()));
+  return found == nullptr ? nowhere : static_cast<std::size_t>(found - text.data());
+}
+
 // Most often the indentation or one later line is wrong, so this shows what is really there.
 std::string hint_for_missing(std::string_view text, std::string_view old_text) {
   const auto wanted = split(trimmed(old_text), '\n');
   for (std::size_t index = 0; index < std::min(wanted.size(), most_lines_quoted); ++index) {
     const auto line = trimmed(wanted[index]);
-    const auto at = text.find(line);
-    if (line.empty() || at == nowhere || text.find(line, at + 1) != nowhere) continue;
+    const auto at = line.empty() ? nowhere : place_of(line, text);
+    if (at == nowhere || place_of(line, text, at + 1) != nowhere) continue;
     const auto lines = split(text, '\n');
     const auto found = line_at(text, at) - 1;
     const auto first = found - std::min(found, index);
@@ -86,12 +94,12 @@ std::string hint_for_missing(std::string_view text, std::string_view old_text) {
 }
 
 std::size_t only_place(std::string_view text, std::string_view old_text) {
-  const auto first = text.find(old_text);
+  const auto first = place_of(old_text, text);
   if (first == nowhere)
     throw ToolRefusal("`old` is not in the file. " + hint_for_missing(text, old_text));
   std::vector<std::size_t> lines;
   auto at = first;
-  for (; at != nowhere && lines.size() < most_places_named; at = text.find(old_text, at + 1)) {
+  for (; at != nowhere && lines.size() < most_places_named; at = place_of(old_text, text, at + 1)) {
     lines.push_back(line_at(text, at));
   }
   if (lines.size() == 1) return first;
