@@ -179,6 +179,13 @@ TEST(McpStdio, AServerThatMisbehavesCostsOneCallAndLeavesNoProcess) {
   }
 }
 
+TEST(McpStdio, StrayLinesDoNotAddUpOverCalls) {
+  AgentBench bench(by_step({calling_t(1), calling_t(2), done()}));
+  bench.settings.mcp.servers = {bash_server("yes log | head -n 1000; say well")};
+  bench.run();
+  EXPECT_THAT(bench.results(), ElementsAre("well", "well"));
+}
+
 TEST(McpStdio, AServerThatKeepsDyingStaysOff) {
   AgentBench bench(by_step({calling_t(1), calling_t(2), calling_t(3), calling_t(4), done()}));
   bench.settings.mcp.servers = {bash_server("echo >> calls; exit 1")};

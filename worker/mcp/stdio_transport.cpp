@@ -11,7 +11,7 @@
 namespace afresh {
 namespace {
 
-// Many servers print a banner or a stray line, which does no harm.
+// Many servers print a banner or a stray line, which does no harm. The bound is for one call.
 constexpr std::size_t most_junk_lines = 1000;
 constexpr std::size_t quoted_bytes = 1000;
 
@@ -35,6 +35,7 @@ class StdioTransport final : public McpTransport {
                         .junk = [this](std::string_view line) { skip_junk(line); }}) {}
 
   JsonValue call(const McpRequest& request, Duration timeout) override {
+    junk_lines_ = 0;
     try {
       const auto deadline = std::chrono::steady_clock::now() + timeout;
       if (auto result = peer_.call(request.method, request.params, deadline, shell_.stop())) {
@@ -61,7 +62,7 @@ class StdioTransport final : public McpTransport {
   }
 
   [[noreturn]] void fail(std::string what) const {
-    if (junk_lines_ > 0) what += ".\nOn stdout it printed: " + first_junk_;
+    if (!first_junk_.empty()) what += ".\nOn stdout it printed: " + first_junk_;
     const auto errors = shell_.secrets().masked_piece(child_->errors());
     if (!trimmed(errors).empty()) {
       what += ".\nOn stderr it printed: " + excerpt(trimmed(errors), quoted_bytes);
