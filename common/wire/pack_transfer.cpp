@@ -33,10 +33,18 @@ TemporaryFolder spool_in(const fs::path& folder) {
   return TemporaryFolder(folder);
 }
 
+Refusal oversized_object(const std::string& oid) {
+  return {RefusalCause::invalid,
+          fmt::format("the LFS object {} is over {} GiB. `git lfs ls-files --long` names its file; "
+                      "split that, or take it out of the commit",
+                      oid, limits::pack_bytes / (1024 * limits::mib))};
+}
+
 // `whole` holds what is the same in each chunk, and what the last one adds.
 void upload(Link& link, const fs::path& file, const PutPack& whole, const std::stop_token& stop) {
   const auto size = fs::file_size(file);
-  if (size > limits::pack_bytes) throw Refused(oversized_pack());
+  if (size > limits::pack_bytes)
+    throw Refused(whole.lfs.empty() ? oversized_pack() : oversized_object(whole.lfs));
   restart_if_lost([&](std::uint64_t id) {
     for (std::uint64_t offset = 0; offset < size; offset += limits::chunk_bytes) {
       PutPack chunk{.repository = whole.repository,

@@ -118,5 +118,21 @@ TEST_P(PackTransfers, GiveUpOnAnOrchestratorThatLosesThemEveryTime) {
               throws_refused(RefusalCause::lost_transfer, HasSubstr("Try again")));
 }
 
+TEST(LfsTransfers, NameAnObjectThatIsTooLargeBeforeAnyOfItIsSent) {
+  Switchboard board;
+  Link link{board.as_invited(Role::worker)};
+  const std::string oid(64, 'a');
+  const auto file = board.folder() / "sparse";
+  write_file(file, "");
+  fs::resize_file(file, limits::pack_bytes + 1);
+  const auto send = [&] { send_lfs(link, {"repo"}, {{oid, file}}); };
+  board.serve(
+      [&] {
+        EXPECT_THAT(send,
+                    throws_refused(RefusalCause::invalid, HasSubstr(oid + " is over 16 GiB")));
+      },
+      [](const Incoming&) { return Tips{}; });
+}
+
 }  // namespace
 }  // namespace afresh::wire_test
