@@ -79,6 +79,13 @@ TEST_F(Instructions, ComeFromEveryToolsFilesHoweverTheyWereSaved) {
   EXPECT_THAT(text, AllOf(Not(HasSubstr("\r")), Not(HasSubstr("\uFEFF"))));
 }
 
+TEST_F(Instructions, AFolderThatIsNotReadToItsEndIsNamed) {
+  for (int n = 0; n < 500; ++n) write(fmt::format("specs/{}.md", n), "# Topic");
+  EXPECT_THAT(notes_at_start(8000), IsEmpty());
+  write("specs/last.md", "# Topic");
+  EXPECT_THAT(notes_at_start(8000), ElementsAre(HasSubstr("first 500 files of specs")));
+}
+
 TEST_F(Instructions, AnOverrideReplacesAgentsMd) {
   write("AGENTS.md", "Old way.");
   write("AGENTS.override.md", "New way.");

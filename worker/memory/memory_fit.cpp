@@ -21,21 +21,21 @@ namespace {
 constexpr std::size_t most_folders = 100;
 constexpr std::size_t most_named = 5;
 
-std::vector<ProjectRule> rules_of(const Repository& repository, const CommitId& commit) {
+std::vector<ProjectRule> rules_of(ProjectTree& tree, const Repository& repository,
+                                  const CommitId& commit) {
   std::set<std::string> folders{""};
   for (const auto& file : repository.files(commit, {"**/AGENTS.md", "**/CLAUDE.md"})) {
     if (folders.size() < most_folders) folders.insert(folder_of(file));
   }
-  const auto tree = tree_of_commit(repository, commit);
   std::vector<ProjectRule> rules;
   for (const auto& folder : folders) {
-    std::ranges::move(rules_in(*tree, folder), std::back_inserter(rules));
+    std::ranges::move(rules_in(tree, folder), std::back_inserter(rules));
   }
   std::erase_if(rules, [](const ProjectRule& rule) {
     return rule.when != ProjectRule::When::always && rule.when != ProjectRule::When::on_match;
   });
   std::set<std::string> seen;
-  return with_imports(*tree, rules, seen);
+  return with_imports(tree, rules, seen);
 }
 
 }  // namespace
@@ -51,7 +51,8 @@ std::vector<std::string> require_memory_fits(const Repository& repository, const
   std::set<std::string> texts;
   std::vector<std::string> too_long;
   std::vector<std::string> not_text;
-  for (const auto& rule : rules_of(repository, spec.base)) {
+  const auto tree = tree_of_commit(repository, spec.base);
+  for (const auto& rule : rules_of(*tree, repository, spec.base)) {
     if (!rule.is_text) not_text.push_back(rule.path);
     if (!texts.insert(rule.text).second) continue;
     const auto tokens = estimate_tokens(rule.text);
@@ -79,6 +80,10 @@ std::vector<std::string> require_memory_fits(const Repository& repository, const
   if (!not_text.empty()) {
     notes.push_back(
         fmt::format("agents will not see {}: not UTF-8 text", some_of(not_text, most_named)));
+  }
+  if (const auto overfull = overfull_folders(*tree); !overfull.empty()) {
+    notes.push_back(fmt::format("agents get only the first {} files of {}. Join or remove some",
+                                most_memory_files, some_of(overfull, most_named)));
   }
   return notes;
 }

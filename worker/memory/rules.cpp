@@ -16,7 +16,6 @@ using When = ProjectRule::When;
 
 // More than any ceiling holds.
 constexpr std::size_t rule_bytes = 1 * limits::mib;
-constexpr std::size_t most_files = 500;
 constexpr std::size_t head_bytes = 8 * limits::kib;
 constexpr std::size_t title_bytes = 120;
 constexpr std::size_t description_bytes = 1024;
@@ -30,6 +29,8 @@ constexpr std::array places{"AGENTS.md",         "CLAUDE.md",
                             ".continuerules",    ".cursor/rules",
                             ".claude/rules",     ".cline/rules",
                             ".continue/rules",   ".openhands/microagents/repo.md"};
+
+constexpr std::array skill_places{".agents/skills", ".claude/skills"};
 
 // Letter case matters below the root, where docs/agents.md is a page about agents.
 std::optional<std::string> find_place(ProjectTree& tree, const std::string& folder,
@@ -104,7 +105,7 @@ std::vector<ProjectRule> rules_in(ProjectTree& tree, const std::string& folder) 
         place == "AGENTS.md" ? find_place(tree, folder, "AGENTS.override.md") : std::nullopt;
     if (!path) path = find_place(tree, folder, place);
     if (!path) continue;
-    for (const auto& file : tree.files_below(*path, most_files)) {
+    for (const auto& file : tree.files_below(*path, most_memory_files)) {
       if (file != *path && !holds_rules(file, *path)) continue;
       rules.push_back(read_rule(tree, file, folder, place == ".cursor/rules"));
     }
@@ -124,7 +125,7 @@ std::vector<ProjectRule> with_imports(ProjectTree& tree, const std::vector<Proje
       for (const auto end = all.size(); next < end; ++next) {
         for (const auto& name : imports_in(all[next].text)) {
           const auto path = find_import(tree, all[next], name);
-          if (!path || all.size() >= most_files || !seen.insert(*path).second) continue;
+          if (!path || all.size() >= most_memory_files || !seen.insert(*path).second) continue;
           all.push_back(read_rule(tree, *path, first.scope, false));
           all.back().when = first.when;
           all.back().globs = first.globs;
@@ -137,13 +138,13 @@ std::vector<ProjectRule> with_imports(ProjectTree& tree, const std::vector<Proje
 
 std::vector<IndexEntry> skills_in(ProjectTree& tree, const std::string& folder) {
   std::vector<IndexEntry> skills;
-  for (const auto* place : {".agents/skills", ".claude/skills"}) {
+  for (const auto* place : skill_places) {
     const auto home = find_place(tree, folder, place);
     if (!home) continue;
     for (const auto& name : tree.names(*home)) {
       auto path = tree.resolve(path_in(*home, name + "/SKILL.md"));
       if (!path) path = tree.resolve(path_in(*home, name + "/skill.md"));
-      if (!path || skills.size() == most_files) continue;
+      if (!path || skills.size() == most_memory_files) continue;
       const RuleText text(tree.bytes(*path, head_bytes));
       if (lower_case(text.field("disable-model-invocation")) == "true") continue;
       auto about = headline(text.field("description"), description_bytes);
@@ -162,12 +163,29 @@ std::vector<IndexEntry> specs_in(ProjectTree& tree) {
   std::vector<IndexEntry> specs;
   const auto folder = find_place(tree, "", "specs");
   if (!folder) return specs;
-  for (const auto& file : tree.files_below(*folder, most_files)) {
+  for (const auto& file : tree.files_below(*folder, most_memory_files)) {
     const auto head = tree.bytes(file, head_bytes);
     if (fs::path(file).filename().string().starts_with('.')) continue;
     specs.push_back({file, head.find('\0') == std::string::npos ? title_of(RuleText(head)) : ""});
   }
   return specs;
+}
+
+std::vector<std::string> overfull_folders(ProjectTree& tree) {
+  std::vector<std::string> overfull;
+  const auto count_files = [&](std::string_view place) {
+    const auto path = find_place(tree, "", place);
+    if (path && tree.files_below(*path, most_memory_files + 1).size() > most_memory_files)
+      overfull.push_back(*path);
+  };
+  std::ranges::for_each(places, count_files);
+  count_files("specs");
+  for (const auto* place : skill_places) {
+    const auto path = find_place(tree, "", place);
+    if (path && tree.kind(*path) == Kind::folder && tree.names(*path).size() > most_memory_files)
+      overfull.push_back(*path);
+  }
+  return overfull;
 }
 
 }  // namespace afresh

@@ -10,6 +10,9 @@
 
 namespace afresh {
 
+// Of one folder of rules, skills or specs.
+constexpr std::size_t most_memory_files = 500;
+
 struct ProjectRule {
   enum class When : std::uint8_t { always, on_match, on_demand, when_named };
 
@@ -37,5 +40,8 @@ std::vector<ProjectRule> with_imports(ProjectTree& tree, const std::vector<Proje
 
 std::vector<IndexEntry> skills_in(ProjectTree& tree, const std::string& folder);
 std::vector<IndexEntry> specs_in(ProjectTree& tree);
+
+// The root's folders of rules, skills and specs that hold more than is read.
+std::vector<std::string> overfull_folders(ProjectTree& tree);
 
 }  // namespace afresh
