@@ -19,6 +19,8 @@ namespace afresh::web {
 namespace {
 
 constexpr std::uint32_t tasks_per_answer = 400;
+// The longest list that a message between peers can hold.
+constexpr std::size_t most_awaited = 65'536;
 constexpr std::uint32_t patch_bytes = 128 * limits::kib;
 // An answer gathers pages of the log, since a filter may leave little of each.
 constexpr int log_pages_per_answer = 20;
@@ -179,7 +181,12 @@ Heeded control(Controls& controls, const RunId& run, const std::string& name, co
   if (after.present() && !after.dump().starts_with('[')) {
     throw HttpError(400, "after must be a list of tasks' ids.");
   }
-  for (const auto& id : after.items()) {
+  const auto ids = after.items();
+  if (ids.size() > most_awaited) {
+    throw HttpError(
+        400, fmt::format("after names over {} tasks. Name only the last ones.", most_awaited));
+  }
+  for (const auto& id : ids) {
     request.after.push_back(name_in<TaskId>(id.is_text() ? id.text() : id.dump(), "a task's id"));
   }
   return controls.intervene(request);

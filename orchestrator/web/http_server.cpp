@@ -64,6 +64,13 @@ void refuse(httplib::Response& response, int status, std::string_view why) {
   response.set_content(fmt::format(R"({{"error":{}}})", json_quoted(why)), json_type);
 }
 
+// For what the library refuses by itself.
+std::string_view why_unread(int status) {
+  if (status == 413) return "the request is too large. Send at most 1 MiB of JSON.";
+  if (status == 414) return "the address is too long. Ask for fewer tasks at a time.";
+  return "the request cannot be read.";
+}
+
 // False if `work` threw, and the response says so.
 bool attempt(httplib::Response& response, const std::function<void()>& work) {
   try {
@@ -136,9 +143,7 @@ HttpServer::HttpServer(std::uint16_t port) : site_(std::make_unique<Site>()) {
   server.Get(".*", answer).Post(".*", answer);
   server.set_error_handler(httplib::Server::Handler([](const auto&, auto& response) {
     if (!response.body.empty()) return;
-    refuse(response, response.status,
-           response.status == 413 ? "the request is too large. Send at most 1 MiB of JSON."
-                                  : "the request cannot be read.");
+    refuse(response, response.status, why_unread(response.status));
   }));
 
   if (port == 0) {

@@ -144,6 +144,8 @@ TEST_F(Dashboard, TheRoutesTellOfARunAndNameWhatIsWrongWithARequest) {
   }
   EXPECT_EQ(visitor.post("runs/r1/steer", "[")["status"], 400);
   EXPECT_EQ(visitor.post("runs/r1/steer", R"({"text":1})")["error"], "text must be a string.");
+  const json crowded{{"after", Words(65'537, "f1")}};
+  EXPECT_EQ(visitor.post("runs/r1/add", crowded.dump())["status"], 400);
   EXPECT_EQ(visitor.post("runs/r1/resume")["error"], "run r1 is done.");
   EXPECT_EQ(visitor.post("runs/r1/advise", R"({"task":"z","text":"Hi"})")["status"], 409);
 }
