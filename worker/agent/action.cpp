@@ -76,7 +76,8 @@ action::Bash bash_of(const Arguments& arguments) {
     throw ToolRefusal("`command` is empty or holds a NUL.");
   }
   if (command.size() > limits::command_bytes) {
-    throw ToolRefusal("The command is too long. Put long text in a file with write.");
+    throw ToolRefusal(fmt::format("The command is over {} KiB. Put long text in a file with write.",
+                                  limits::command_bytes / limits::kib));
   }
   const std::chrono::duration<double> timeout(arguments.optional_number("timeout_s"));
   return {std::move(command), std::chrono::ceil<Duration>(timeout)};

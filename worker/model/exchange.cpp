@@ -27,7 +27,10 @@ class ResponseReader {
 
   std::optional<ProviderFault> finish(const HttpResponse& response, const Secrets& secrets) {
     if (response.refused()) return classify_error(response.status, response.error_body, secrets);
-    if (too_large()) return ProviderFault{FaultKind::garbled, "the reply is too large"};
+    if (too_large())
+      return ProviderFault{
+          FaultKind::garbled,
+          "the reply is over 1 MiB, or its stream over 16; see that the server obeys --max-reply"};
     const bool ended_in_mid_event = response.end == HttpEnd::whole && !read_rest();
     if (!state().error.empty()) return classify_error(200, state().error, secrets);
     if (state().whole) return std::nullopt;
