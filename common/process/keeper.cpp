@@ -68,7 +68,7 @@ Keeper::~Keeper() {
 
 void Keeper::start(Launch& launch, Afterwards afterwards) {
   const auto birth = launch.birth();
-  const auto text = file_in_memory({birth.text.data(), birth.text.size()});
+  overwrite(text_, {birth.text.data(), birth.text.size()});
   if (std::exchange(idle_, false)) ::kill(pid_, SIGCONT);  // A command may have stopped it.
   send_with(
       line_,
@@ -76,7 +76,7 @@ void Keeper::start(Launch& launch, Afterwards afterwards) {
        .stay = afterwards == Afterwards::stay,
        .text_bytes = birth.text.size(),
        .words = birth.words},
-      {text.get(), birth.input, birth.output, birth.errors, launch.output(), launch.errors()});
+      {text_.get(), birth.input, birth.output, birth.errors, launch.output(), launch.errors()});
   launch.close_child_ends();
 }
 

@@ -43,6 +43,7 @@ class Keeper {
 
  private:
   Descriptor line_;
+  Descriptor text_ = file_in_memory("");  // Of each command in turn.
   pid_t pid_ = -1;
   bool idle_ = false;
 };

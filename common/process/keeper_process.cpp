@@ -26,7 +26,7 @@ class KeeperProcess {
     ::setsid();
     ::prctl(PR_SET_NAME, "command-keeper");  // `pkill -9 afresh` must leave us to clean up.
     ::prctl(PR_SET_DUMPABLE, 0);             // Our memory and environment hold model keys.
-    ::signal(SIGCHLD, SIG_DFL);
+    restore_default_signals();
     for (int number = 0; number < reserved_descriptors; ++number) ::dup2(line, number);
     if (inside) move_into(*inside);
     // Any other would keep a lock, a socket or another keeper's line open after afresh closed it.
@@ -99,13 +99,24 @@ class KeeperProcess {
     return message;
   }
 
-  // Shared, as private memory counts towards --max-memory, which a copy of afresh may be past.
-  static void* map(std::size_t bytes, int file) {
-    void* const memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                                MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
-    if (memory == MAP_FAILED) give_up();
-    return memory;
-  }
+  // Kept for the next command, unless that needs more.
+  class Room {
+   public:
+    void* at_least(std::size_t bytes, int file) {
+      if (bytes <= bytes_) return memory_;
+      if (memory_) ::munmap(memory_, bytes_);
+      bytes_ = 2 * bytes;
+      // Shared, as private memory counts towards --max-memory, which a copy of afresh may be past.
+      memory_ = ::mmap(nullptr, bytes_, PROT_READ | PROT_WRITE,
+                       MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0), file, 0);
+      if (memory_ == MAP_FAILED) give_up();
+      return memory_;
+    }
+
+   private:
+    void* memory_ = nullptr;
+    std::size_t bytes_ = 0;
+  };
 
   // With no descendants, any other instruction is one to exit.
   void start_command() {
@@ -116,17 +127,15 @@ class KeeperProcess {
     stay_ = message->stay;
     readers_ = {passed[output_reader], passed[errors_reader]};
     const auto bytes = message->text_bytes;
-    const Birth birth{{static_cast<char*>(map(bytes, passed[text])), bytes},
+    const Birth birth{{static_cast<char*>(text_.at_least(bytes, passed[text])), bytes},
                       message->words,
                       passed[input],
                       passed[output],
-                      passed[errors]};
-    const auto pointer_bytes = birth.pointers_needed() * sizeof(char*);
-    void* const pointers = map(pointer_bytes, -1);
+                      passed[errors],
+                      true};
+    void* const pointers = pointers_.at_least(birth.pointers_needed() * sizeof(char*), -1);
     command_ = birth.start(static_cast<char**>(pointers), SIGKILL);
     if (command_ < 0) give_up();
-    ::munmap(pointers, pointer_bytes);
-    ::munmap(birth.text.data(), bytes);
     for (const auto each : {text, input, output, errors}) ::close(passed[each]);
   }
 
@@ -186,6 +195,8 @@ class KeeperProcess {
     ::_exit(0);
   }
 
+  Room text_;
+  Room pointers_;
   pid_t command_ = -1;
   bool stay_ = false;
   int child_events_ = -1;

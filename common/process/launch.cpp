@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,12 +25,13 @@ constexpr int cannot_execute = 126;  // As in a shell.
   throw std::system_error(errno, std::generic_category(), "cannot prepare a process");
 }
 
-bool is_program(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
+bool is_program(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         ::access(path.c_str(), X_OK) == 0;
 }
 
-fs::path find_program(const Invocation& invocation) {
+std::string find_program(const Invocation& invocation) {
   const auto& name = invocation.words.at(0);
   if (name.find('/') != std::string::npos) {
     if (is_program(invocation.directory / name)) return name;
@@ -39,8 +41,8 @@ fs::path find_program(const Invocation& invocation) {
   const bool has_path = path != invocation.environment.end();
   for (const auto& folder : split(has_path ? path->second : "/usr/local/bin:/usr/bin:/bin", ':')) {
     // A relative entry would let a workspace supply its own git or bash.
-    auto candidate = fs::path(folder) / name;
-    if (candidate.is_absolute() && is_program(candidate)) return candidate;
+    auto candidate = fmt::format("{}/{}", folder, name);
+    if (folder.starts_with('/') && is_program(candidate)) return candidate;
   }
   throw SettingsError(fmt::format("{} is not installed; install it or add it to PATH", name));
 }
@@ -53,7 +55,7 @@ std::string text_of(const Invocation& invocation) {
     }
     text.append(piece) += end;
   };
-  add(find_program(invocation).native());
+  add(find_program(invocation));
   add(invocation.directory.native());
   for (const auto& word : invocation.words) add(word);
   for (const auto& [name, value] : invocation.environment) {
@@ -86,16 +88,6 @@ void open_pipe(Descriptor& reading, Descriptor& writing) {
   if (::fcntl(reading.get(), F_SETFL, O_NONBLOCK) != 0) fail();
 }
 
-// Ignored and blocked signals would be inherited through exec.
-void restore_default_signals() {
-  struct sigaction action{};
-  action.sa_handler = SIG_DFL;
-  for (int number = 1; number < NSIG; ++number) ::sigaction(number, &action, nullptr);
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
-}
-
 [[noreturn]] void give_up(const char* action, const char* path) {
   for (const char* part : {action, path, ": ", ::strerrordesc_np(errno), "\n"}) {
     if (::write(STDERR_FILENO, part, std::strlen(part)) < 0) break;
@@ -119,7 +111,10 @@ constexpr std::size_t words_at = 2;
   ::closefrom(reserved_descriptors);
   const char* folder = pointers[folder_at];
   if (*folder != '\0' && ::chdir(folder) != 0) give_up("cannot enter ", folder);
-  restore_default_signals();
+  if (!birth.signals_are_default) restore_default_signals();
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
   ::execve(pointers[program_at], pointers + words_at, pointers + words_at + birth.words + 1);
   give_up("cannot run ", pointers[program_at]);
 }
@@ -143,13 +138,23 @@ BlockedSignals::~BlockedSignals() {
 
 Descriptor file_in_memory(std::string_view bytes) {
   auto file = descriptor_for_child(::memfd_create("afresh", MFD_CLOEXEC));
+  overwrite(file, bytes);
+  return file;
+}
+
+void overwrite(const Descriptor& file, std::string_view bytes) {
   for (std::size_t done = 0; done < bytes.size();) {
     const auto written =
         ::pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(done));
     if (written < 0) fail();
     done += static_cast<std::size_t>(written);
   }
-  return file;
+}
+
+void restore_default_signals() noexcept {
+  struct sigaction action{};
+  action.sa_handler = SIG_DFL;
+  for (int number = 1; number < NSIG; ++number) ::sigaction(number, &action, nullptr);
 }
 
 std::size_t Birth::pointers_needed() const noexcept {

@@ -35,6 +35,13 @@ class BlockedSignals {
 // nobody reads it.
 Descriptor file_in_memory(std::string_view bytes);
 
+// Writes at its start.
+void overwrite(const Descriptor& file, std::string_view bytes);
+
+// No handler of afresh's may run in a child, and what afresh ignores would stay ignored there.
+// Async-signal-safe.
+void restore_default_signals() noexcept;
+
 // What a child is started from, in a form that can pass to another process. Async-signal-safe.
 struct Birth {
   // The program, its folder, its words and its variables, each with a NUL after it.
@@ -43,6 +50,7 @@ struct Birth {
   int input = -1;
   int output = -1;
   int errors = -1;
+  bool signals_are_default = false;  // In the parent, so that the child need not see to it.
 
   [[nodiscard]] std::size_t pointers_needed() const noexcept;
 

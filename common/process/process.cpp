@@ -77,15 +77,15 @@ class Capture {
   }
 
   ssize_t read() {
-    const auto count = ::read(pipe_, buffer_.data(), buffer_.size());
-    if (count > 0) output_.append({buffer_.data(), static_cast<std::size_t>(count)});
+    std::array<char, 32768> buffer;  // NOLINT(*-member-init): read() fills what is used.
+    const auto count = ::read(pipe_, buffer.data(), buffer.size());
+    if (count > 0) output_.append({buffer.data(), static_cast<std::size_t>(count)});
     return count;
   }
 
   int pipe_;
   Readiness readiness_;
   BoundedOutput output_;
-  std::array<char, 32768> buffer_{};
 };
 
 // Follows one child, on the calling thread, until someone calls mark_ended().
@@ -158,7 +158,7 @@ class IdleKeepers {
 
  private:
   // Each holds on to afresh's memory as it was at the fork.
-  static constexpr std::size_t most = 4;
+  static constexpr std::size_t most = 32;
 
   std::mutex mutex_;
   std::list<Keeper> keepers_;

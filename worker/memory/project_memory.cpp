@@ -99,6 +99,9 @@ class ProjectMemory::Recall {
 
  private:
   [[nodiscard]] std::string relative(std::string_view path) const {
+    // Each word of each command comes through here.
+    if (!path.empty() && path.find_first_of("./") == std::string_view::npos)
+      return std::string(path);
     return (clone_ / path).lexically_normal().lexically_relative(clone_);
   }
 
