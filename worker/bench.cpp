@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <thread>
+
 #include "common/errors.h"
 #include "common/git/patch_ref.h"
 #include "common/sha256.h"
@@ -19,6 +22,16 @@ std::vector<std::string> commands_of(const Grant& grant) {
   std::erase(commands, grant.settings.agent);
   commands.insert(commands.end(), {grant.settings.setup, grant.settings.gate.retest});
   return commands;
+}
+
+// Tasks that end together and shared the cores would all wait for the last, and then end together
+// again. One after another, the first are soon back at work. Nobody waits long behind a large
+// clone.
+Turns::Turn clone_turn(const Lease& lease, const CachedRepository& repository,
+                       const std::stop_token& stop) {
+  static const auto at_once = std::thread::hardware_concurrency() + 1;
+  const bool is_task = std::holds_alternative<TaskOrder>(lease.grant().order);
+  return {repository.turns().clones, is_task ? at_once : 0, stop, std::chrono::seconds(2)};
 }
 
 void warn_of_strays(Lease& lease, const std::vector<std::string>& paths) {
@@ -146,6 +159,7 @@ CheckResult Bench::set_up(unsigned attempts) {
 }
 
 void Bench::tidy() {
+  const auto turn = clone_turn(lease_, repository_, lease_.stop());
   clone_.check_out(laid_out_, lease_.stop());
 }
 
@@ -153,8 +167,8 @@ CheckResult Bench::check(const Command& command, unsigned attempts) {
   if (setup_failed_) {
     if (auto result = set_up(attempts); !result.passed) return result;
   }
-  const CheckTurns::Turn turn(repository_.check_turns(), lease_.grant().settings.limits.check_jobs,
-                              lease_.stop());
+  const Turns::Turn turn(repository_.turns().checks, lease_.grant().settings.limits.check_jobs,
+                         lease_.stop());
   return run_logged("Check", command, attempts);
 }
 
@@ -171,9 +185,12 @@ CheckResult Bench::run_logged(std::string_view what, const Command& command, uns
 }
 
 Snapshot Bench::commit_and_ship(const TaskOrder& task) {
-  auto snapshot = clone_.snapshot(
-      task.base, fmt::format("Iteration {} of task {}", task.iteration, task.id.text),
-      lease_.abandon());
+  auto snapshot = [&] {
+    const auto turn = clone_turn(lease_, repository_, lease_.abandon());
+    return clone_.snapshot(task.base,
+                           fmt::format("Iteration {} of task {}", task.iteration, task.id.text),
+                           lease_.abandon());
+  }();
   // First, so that the orchestrator never has a pointer without its object.
   repository_.ship_lfs(lease_.link(), snapshot.lfs, lease_.abandon());
   if (snapshot.commit != task.start) {

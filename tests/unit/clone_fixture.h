@@ -65,7 +65,7 @@ class Clones : public testing::Test {
   void expect_clean_slot() const {
     clone->check_out(base);
     EXPECT_THAT(listing(), testing::ElementsAre(".gitignore", "a.txt", "src/b.txt"));
-    EXPECT_EQ(run("cat a.txt src/b.txt; git stash list; ls -A $TMPDIR; git status"),
+    EXPECT_EQ(run("cat a.txt src/b.txt; git stash list; git tag; ls -A $TMPDIR; git status"),
               "a\nb\nOn branch work\nnothing to commit, working tree clean\n");
     EXPECT_EQ(run("git rev-parse HEAD"), base.text + "\n");
   }

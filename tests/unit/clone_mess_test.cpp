@@ -36,6 +36,8 @@ TEST_F(Clones, TheFilesAreTheResultWhateverBecameOfTheAgentsGit) {
            "git switch --detach; git stash; git stash apply",
            "git commit -am mine; ! git rebase --exec false HEAD~; test -d .git/rebase-merge",
            "git update-index --assume-unchanged a.txt",
+           "git tag v; git branch b; echo a.txt >.git/info/exclude; chmod 0 .git/refs",
+           "rm -r .git/info .git/HEAD; ln -s ../src .git/info; mkdir .git/HEAD",
            "rm -rf .git",
            "rm -rf .git; echo junk >.git",
            "rm -rf .git; ln -s src .git",

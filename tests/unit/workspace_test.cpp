@@ -9,8 +9,8 @@
 #include "common/errors.h"
 #include "common/git/lfs.h"
 #include "common/sha256.h"
-#include "worker/workspace/check_turns.h"
 #include "worker/workspace/slot.h"
+#include "worker/workspace/turns.h"
 
 namespace afresh {
 namespace {
@@ -35,14 +35,14 @@ TEST(Slots, NoTwoHeldAtOnceShareANumberAndAFolderKeepsItsOwn) {
   }
 }
 
-TEST(CheckTurns, NoMoreThanTheLimitAreUnderWay) {
-  CheckTurns turns;
+TEST(Turns, NoMoreThanTheLimitAreUnderWay) {
+  Turns turns;
   std::atomic<int> under_way = 0;
   std::vector<std::jthread> threads(8);
   for (auto& thread : threads) {
     thread = std::jthread([&] {
       for (int round = 0; round < 50; ++round) {
-        const CheckTurns::Turn turn(turns, 2, {});
+        const Turns::Turn turn(turns, 2, {});
         EXPECT_LE(++under_way, 2);
         std::this_thread::yield();
         --under_way;
@@ -51,14 +51,23 @@ TEST(CheckTurns, NoMoreThanTheLimitAreUnderWay) {
   }
 }
 
-TEST(CheckTurns, AStopEndsTheWaitAndHoldsUpNobody) {
-  CheckTurns turns;
-  const CheckTurns::Turn first(turns, 1, {});
+TEST(Turns, AStopEndsTheWaitAndHoldsUpNobody) {
+  Turns turns;
+  const Turns::Turn first(turns, 1, {});
   const std::stop_source stop;
   stop.request_stop();
-  EXPECT_THROW(CheckTurns::Turn(turns, 1, stop.get_token()), Interrupted);
-  EXPECT_NO_THROW(CheckTurns::Turn(turns, 0, stop.get_token()));
-  EXPECT_NO_THROW(CheckTurns::Turn(turns, 2, stop.get_token()));
+  EXPECT_THROW(Turns::Turn(turns, 1, stop.get_token()), Interrupted);
+  EXPECT_NO_THROW(Turns::Turn(turns, 0, stop.get_token()));
+  EXPECT_NO_THROW(Turns::Turn(turns, 2, stop.get_token()));
+}
+
+TEST(Turns, OneWhosePatienceEndsGoesAheadAndCounts) {
+  Turns turns;
+  const Turns::Turn first(turns, 1, {});
+  const Turns::Turn impatient(turns, 1, {}, Duration(1));
+  const std::stop_source stop;
+  stop.request_stop();
+  EXPECT_THROW(Turns::Turn(turns, 2, stop.get_token()), Interrupted);
 }
 
 TEST(Lfs, OnlyAWholePointerIsOne) {

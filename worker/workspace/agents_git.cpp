@@ -1,6 +1,11 @@
 #include "worker/workspace/agents_git.h"
 
+#include <sys/stat.h>
+
+#include <map>
+#include <set>
 #include <string_view>
+#include <utility>
 
 #include "worker/workspace/reclaim.h"
 
@@ -32,12 +37,15 @@ constexpr std::string_view agent_config = R"([core]
 // objects.
 constexpr const char* own_lfs_store = "[lfs]\n\tstorage = lfs\n";
 
-// Submodules that a setup command fetched keep their repositories in `modules`.
-void empty_git_dir(const fs::path& git_dir, bool keep_modules) {
-  reclaim_as_folder(git_dir);
-  for (const auto& entry : fs::directory_iterator(git_dir)) {
-    if (!keep_modules || entry.path().filename() != "modules") remove_by_force(entry.path());
-  }
+using Texts = std::map<fs::path, std::string>;
+
+// Whether it may stay. Making a dozen files anew would take longer than reading them.
+bool is_as_made(const fs::path& path, const Texts& texts) {
+  const auto text = texts.find(path);
+  struct stat status{};
+  return text != texts.end() && ::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         (status.st_mode & S_IRWXU) == (S_IRUSR | S_IWUSR) && status.st_nlink == 1 &&
+         std::cmp_equal(status.st_size, text->second.size()) && read_file(path) == text->second;
 }
 
 }  // namespace
@@ -46,19 +54,32 @@ void empty_git_dir(const fs::path& git_dir, bool keep_modules) {
 void renew_agents_git(const PrivateIndex& index, const Repository& objects, const CommitId& commit,
                       const std::vector<CommitId>& boundary) {
   const auto git_dir = index.files() / ".git";
-  empty_git_dir(git_dir, !index.submodules().empty());
-  for (const auto* folder : {"objects/info", "refs/heads", "info", "hooks"}) {
-    fs::create_directories(git_dir / folder);
+  Texts texts{
+      {git_dir / "config", std::string(agent_config) + index.rules().config + own_lfs_store},
+      {git_dir / "info/attributes", index.rules().attributes},
+      {git_dir / "info/exclude", index.rules().excludes},
+      {git_dir / "objects/info/alternates", (objects.git_dir() / "objects\n").string()},
+      {git_dir / "refs/heads/work", commit.text + '\n'},
+      {git_dir / "HEAD", "ref: refs/heads/work\n"}};
+  for (const auto& end : boundary) texts[git_dir / "shallow"] += end.text + '\n';
+  // Each sorts before those inside it.
+  std::set folders{git_dir};
+  for (const auto* folder : {"hooks", "info", "objects", "objects/info", "refs", "refs/heads"})
+    folders.insert(git_dir / folder);
+  // Submodules that a setup command fetched keep their repositories there.
+  const auto spared = index.submodules().empty() ? fs::path() : git_dir / "modules";
+
+  for (const auto& folder : folders) {
+    reclaim_as_folder(folder);
+    for (const auto& entry : fs::directory_iterator(folder)) {
+      if (is_as_made(entry, texts)) {
+        texts.erase(entry);
+      } else if (!folders.contains(entry) && entry.path() != spared) {
+        remove_by_force(entry);
+      }
+    }
   }
-  write_file(git_dir / "config", std::string(agent_config) + index.rules().config + own_lfs_store);
-  write_file(git_dir / "info/attributes", index.rules().attributes);
-  write_file(git_dir / "info/exclude", index.rules().excludes);
-  write_file(git_dir / "objects/info/alternates", (objects.git_dir() / "objects\n").string());
-  write_file(git_dir / "refs/heads/work", commit.text + '\n');
-  write_file(git_dir / "HEAD", "ref: refs/heads/work\n");
-  std::string ends;
-  for (const auto& end : boundary) ends += end.text + '\n';
-  if (!ends.empty()) write_file(git_dir / "shallow", ends);
+  for (const auto& [path, text] : texts) write_file(path, text);
   fs::copy_file(index.file(), git_dir / "index");
   // git goes by the index's time to tell which files' times are too recent to trust.
   fs::last_write_time(git_dir / "index", fs::last_write_time(index.file()));

@@ -55,7 +55,7 @@ std::uint64_t disk_usage(const fs::path& folder) {
 }  // namespace
 
 CachedRepository::CachedRepository(const fs::path& cache, RepositoryId id, std::mutex& fetching,
-                                   CheckTurns& turns, std::shared_ptr<GitServants> servants)
+                                   WorkerTurns& turns, std::shared_ptr<GitServants> servants)
     : id_(std::move(id)),
       folder_(cache / id_.text),
       in_use_(mark_in_use(folder_)),

@@ -6,8 +6,8 @@
 #include "common/git/lfs.h"
 #include "common/git/repository.h"
 #include "common/wire/link.h"
-#include "worker/workspace/check_turns.h"
 #include "worker/workspace/slot.h"
+#include "worker/workspace/turns.h"
 
 namespace afresh {
 
@@ -15,7 +15,7 @@ namespace afresh {
 // gates. It is safe from trim_cache() while this object lives.
 class CachedRepository {
  public:
-  CachedRepository(const fs::path& cache, RepositoryId id, std::mutex& fetching, CheckTurns& turns,
+  CachedRepository(const fs::path& cache, RepositoryId id, std::mutex& fetching, WorkerTurns& turns,
                    std::shared_ptr<GitServants> servants);
 
   [[nodiscard]] const Repository& objects() const { return objects_; }
@@ -26,7 +26,7 @@ class CachedRepository {
   [[nodiscard]] Slot take_slot(const fs::path& clones) const;
 
   // Those of the whole worker.
-  [[nodiscard]] CheckTurns& check_turns() const { return turns_; }
+  [[nodiscard]] WorkerTurns& turns() const { return turns_; }
 
   // Brings whichever of the commits are not here.
   void fetch(Link& link, const std::vector<CommitId>& commits, const std::stop_token& stop) const;
@@ -50,7 +50,7 @@ class CachedRepository {
   Descriptor in_use_;
   Repository objects_;
   std::mutex& fetching_;
-  CheckTurns& turns_;
+  WorkerTurns& turns_;
 };
 
 // Any thread may call. Several processes may share the folder.
@@ -68,7 +68,7 @@ class Cache {
   std::mutex mutex_;
   // So that many slots that start together fetch a repository once.
   std::map<RepositoryId, std::mutex> fetching_;
-  CheckTurns turns_;
+  WorkerTurns turns_;
   std::shared_ptr<GitServants> servants_;
 };
 

@@ -46,8 +46,8 @@ std::string unanchored_rules(const fs::path& gitignore) {
 }
 
 void empty_folder(const fs::path& folder) {
-  remove_by_force(folder);
-  fs::create_directories(folder);
+  reclaim_as_folder(folder);
+  for (const auto& entry : fs::directory_iterator(folder)) remove_by_force(entry);
 }
 
 }  // namespace
@@ -89,8 +89,7 @@ void Clone::forget_last_run() {
 
 void Clone::check_out(const CommitId& commit, const std::stop_token& stop) {
   checked_out_ = {};
-  remove_by_force(scratch());
-  fs::create_directory(scratch());
+  empty_folder(scratch());
   learn_named_files();
   auto excludes = workspace().excludes;
   for (const auto& [path, blob] : named_files_) excludes += pattern_for(path) + '\n';
