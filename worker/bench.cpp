@@ -27,11 +27,10 @@ std::vector<std::string> commands_of(const Grant& grant) {
 // Tasks that end together and shared the cores would all wait for the last, and then end together
 // again. One after another, the first are soon back at work. Nobody waits long behind a large
 // clone.
-Turns::Turn clone_turn(const Lease& lease, const CachedRepository& repository,
-                       const std::stop_token& stop) {
-  static const auto at_once = std::thread::hardware_concurrency() + 1;
+Turns::Turn clone_turn(const Lease& lease, Turns& turns, const std::stop_token& stop) {
+  static const auto cores = std::thread::hardware_concurrency();
   const bool is_task = std::holds_alternative<TaskOrder>(lease.grant().order);
-  return {repository.turns().clones, is_task ? at_once : 0, stop, std::chrono::seconds(2)};
+  return {turns, is_task ? cores : 0, stop, std::chrono::seconds(2)};
 }
 
 void warn_of_strays(Lease& lease, const std::vector<std::string>& paths) {
@@ -125,11 +124,12 @@ void Bench::prepare(const CommitId& landed) {
   }
   require_files_shown(probe, grant.settings.gate.retest, Shell::Role::command);
   clone_.set_stamp(stamp_for(landed));
+  just_prepared_ = grant.settings.setup.empty();
 }
 
 void Bench::lay_out(const CommitId& commit) {
   if (std::holds_alternative<TaskOrder>(lease_.grant().order)) clone_.hurry();
-  bring(commit);
+  if (!std::exchange(just_prepared_, false) || commit != laid_out_) bring(commit);
   setup_failed_ = false;
   if (lease_.grant().settings.workspace.setup_inputs.empty()) return;
   if (clone_.stamp() != stamp_for(commit)) set_up(1);
@@ -159,7 +159,7 @@ CheckResult Bench::set_up(unsigned attempts) {
 }
 
 void Bench::tidy() {
-  const auto turn = clone_turn(lease_, repository_, lease_.stop());
+  const auto turn = clone_turn(lease_, repository_.turns().check_outs, lease_.stop());
   clone_.check_out(laid_out_, lease_.stop());
 }
 
@@ -186,7 +186,7 @@ CheckResult Bench::run_logged(std::string_view what, const Command& command, uns
 
 Snapshot Bench::commit_and_ship(const TaskOrder& task) {
   auto snapshot = [&] {
-    const auto turn = clone_turn(lease_, repository_, lease_.abandon());
+    const auto turn = clone_turn(lease_, repository_.turns().snapshots, lease_.abandon());
     return clone_.snapshot(task.base,
                            fmt::format("Iteration {} of task {}", task.iteration, task.id.text),
                            lease_.abandon());

@@ -51,7 +51,8 @@ class Bench {
   Clone clone_;
   ShellSetting setting_;
   CommitId laid_out_;
-  bool setup_failed_ = false;  // On what is laid out.
+  bool just_prepared_ = false;  // So that the files are still as they were laid out.
+  bool setup_failed_ = false;   // On what is laid out.
 };
 
 }  // namespace afresh

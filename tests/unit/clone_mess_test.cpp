@@ -166,6 +166,20 @@ TEST_F(Clones, AnySeriesOfMessesSnapshotsAndMovesAgreesWithGit) {
   }
 }
 
+TEST_F(Clones, EveryEditIsSeenAmongEnoughFoldersForSeveralThreads) {
+  for (int folder = 1000; folder < 2100; ++folder) source.write(std::to_string(folder) + "/f", "");
+  const auto small = base;
+  start_from(source.commit());
+  clone->check_out(base);
+  run("echo edited | tee 1000/f 2099/f 1001/new");
+  EXPECT_THAT(changes(), ElementsAre("1000/f", "1001/new", "2099/f"));
+  clone->check_out(base);
+  run("rm 1002/f");
+  EXPECT_THAT(changes(), ElementsAre("1002/f"));
+  base = small;
+  expect_clean_slot();
+}
+
 TEST_F(Clones, ACleanCloneIsNotGoneOverByGitAgain) {
   run("echo edited >src/b.txt");
   const auto edited = snapshot();

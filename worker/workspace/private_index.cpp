@@ -19,6 +19,9 @@ namespace {
 // Each round uncovers one more level of .gitignore files that hide one another.
 constexpr int most_cleaning_rounds = 16;
 
+// Told which paths differ, git reads no other tree, but it tries each of them on every file.
+constexpr std::size_t most_paths_named = 32;
+
 // The clock that dates files runs up to one tick of the kernel's behind.
 constexpr std::chrono::milliseconds file_clock_lag{20};
 
@@ -151,7 +154,14 @@ bool PrivateIndex::restore_clean_files(const CommitId& commit, const std::stop_t
     paths.push_back(std::move(change.path));
   }
   if (!paths.empty()) {
-    const auto moved = repository_.try_git(call({"read-tree", "-m", "-u", commit.text}, stop));
+    auto move = call({"read-tree", "-m", "-u", commit.text}, stop);
+    if (paths.size() <= most_paths_named) {
+      move = call({"--literal-pathspecs", "checkout", "--quiet", "--no-overlay", commit.text,
+                   "--pathspec-from-file=-", "--pathspec-file-nul"},
+                  stop);
+      for (const auto& path : paths) move.input += path + '\0';
+    }
+    const auto moved = repository_.try_git(move);
     if (!moved.succeeded() || !moved.errors.empty() || !survey->take_in(paths)) return false;
   }
   keep(std::move(survey), commit.text);

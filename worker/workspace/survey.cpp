@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <future>
 #include <set>
 #include <thread>
 
@@ -16,6 +17,7 @@ namespace {
 
 // A kernel's tick is 10 ms at most.
 constexpr int longest_wait_ms = 15;
+constexpr std::size_t folders_worth_a_thread = 500;
 constexpr std::string_view trailer = "afresh survey 1\n";
 
 std::string joined(const std::string& folder, const std::string& name) {
@@ -147,9 +149,26 @@ bool Survey::settle(const fs::path& probe) const {
 }
 
 std::optional<Survey::Edits> Survey::take_in_edits() {
-  Edits edits;
-  for (auto& [path, folder] : folders_) {
-    if (!compare(path, folder, edits)) return std::nullopt;
+  const auto compare_all = [this](auto next, std::size_t count) -> std::optional<Edits> {
+    Edits edits;
+    for (; count > 0; --count, ++next) {
+      if (!compare(next->first, next->second, edits)) return std::nullopt;
+    }
+    return edits;
+  };
+  static const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+  const auto share = std::max(folders_.size() / cores, folders_worth_a_thread);
+  std::vector<std::future<std::optional<Edits>>> parts;
+  auto next = folders_.begin();
+  auto left = folders_.size();
+  for (; left >= 2 * share; left -= share, std::advance(next, share))
+    parts.push_back(std::async(std::launch::async, compare_all, next, share));
+  auto edits = compare_all(next, left);
+  for (auto& part : parts) {
+    auto more = part.get();
+    if (!edits || !more) return std::nullopt;
+    std::ranges::move(more->paths, std::back_inserter(edits->paths));
+    edits->some_are_new |= more->some_are_new;
   }
   return edits;
 }
@@ -197,7 +216,7 @@ bool Survey::list(const std::string& path) {
   return folder.signature.mode != 0;
 }
 
-// Those above it have been compared, so no link lies on the way to it.
+// If a link now lies on the way to it, the comparison of a folder above it fails.
 bool Survey::compare(const std::string& path, Folder& folder, Edits& edits) const {
   const auto opened = open(path);
   if (const auto now = signature_of(opened.get(), "."); now != folder.signature) {

@@ -40,7 +40,8 @@ class Turns {
 // All that one worker has.
 struct WorkerTurns {
   Turns checks;  // --check-jobs.
-  Turns clones;
+  Turns check_outs;
+  Turns snapshots;
 };
 
 }  // namespace afresh
