@@ -30,7 +30,7 @@ constexpr std::size_t max_on_probation = 64;
 // With more than these, culprits are no rare accident, and a long batch would only fail.
 constexpr std::uint32_t rare_culprits = 3;
 constexpr std::size_t least_batch = 8;
-constexpr std::size_t long_backlog = 64;
+constexpr std::size_t long_backlog = 32;
 
 // The fault, if any, of each of a probe's commands, by its place among them.
 using Faults = std::map<std::size_t, check_results::Fault>;
@@ -187,10 +187,11 @@ std::size_t batch_limit(const BatchRecord& batch) {
 }
 
 // Each landing has every worker fetch a new tip, which costs as much as a quick task does. While
-// the slots have plenty to go on with, one landing a tick is enough.
+// many tasks are left and no slot lacks one, one landing a tick is enough.
 bool gathers_more(const Run& run) {
-  return run.transient.stacked_since_tick && run.batch().culprits == 0 &&
-         run.tasks.in(TaskState::ready).size() > long_backlog;
+  const auto ready = run.tasks.in(TaskState::ready).size();
+  return run.transient.stacked_since_tick && run.batch().culprits == 0 && ready > 0 &&
+         ready + run.tasks.in(TaskState::running).size() > long_backlog;
 }
 
 void start_stack(Run& run) {
