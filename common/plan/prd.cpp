@@ -122,8 +122,7 @@ class StoryFinder {
   }
 
   void enter() {
-    if (++depth_ > max_depth)
-      throw SourceProblem(fmt::format("line {}: it is nested over {} deep.", line_, max_depth));
+    ++depth_;
     if (in_story()) places_.push_back({line_, {at_, 0}, {at_ + 1, 0}});
   }
 
@@ -163,7 +162,26 @@ class StoryFinder {
   std::vector<StoryPlace> places_;
 };
 
+// Before parsing, which takes 40 times the size of a text that only nests.
+void require_shallow(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') quoted = !quoted;
+    if (quoted) {
+      if (c == '\\') ++at;
+    } else if (c == '}' || c == ']') {
+      --depth;
+    } else if ((c == '{' || c == '[') && ++depth > max_depth) {
+      throw SourceProblem(fmt::format("line {}: it is nested over {} deep.",
+                                      1 + std::ranges::count(text.substr(0, at), '\n'), max_depth));
+    }
+  }
+}
+
 Json parsed(std::string_view text) {
+  require_shallow(text);
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
