@@ -167,7 +167,7 @@ TEST_F(Clones, AnySeriesOfMessesSnapshotsAndMovesAgreesWithGit) {
 }
 
 TEST_F(Clones, EveryEditIsSeenAmongEnoughFoldersForSeveralThreads) {
-  for (int folder = 1000; folder < 2100; ++folder) source.write(std::to_string(folder) + "/f", "");
+  for (int name = 1000; name < 2100; ++name) source.write(std::to_string(name) + "/f", "");
   const auto small = base;
   start_from(source.commit());
   clone->check_out(base);
