@@ -198,6 +198,7 @@ class Store::Database {
   std::unique_ptr<rocksdb::DB> db;
   rocksdb::WriteBatch batch;
   bool must_sync = false;
+  bool forgets = false;
   std::map<RunId, std::uint64_t> log_lengths;
   std::map<RunId, std::uint64_t> staged_log_lengths;
 };
@@ -239,6 +240,7 @@ void Store::stage(const Outcome& outcome) {
         require(self.batch.DeleteRange(prefix, end_of(prefix)));
       }
       self.staged_log_lengths[run] = 0;
+      self.forgets = true;
     }
     const auto put = [&](const Record& record) {
       require(self.batch.Put(key_of(record), encode(record)));
@@ -262,6 +264,13 @@ void Store::commit() {
   self.guarded("cannot be written", write_advice, [&] {
     require(self.db->Write(synced(std::exchange(self.must_sync, false)), &self.batch));
   });
+  if (std::exchange(self.forgets, false)) {
+    // What was deleted stays in memory and in the write-ahead log until then. It can be put off.
+    rocksdb::FlushOptions meanwhile;
+    meanwhile.wait = false;
+    meanwhile.allow_write_stall = true;
+    self.db->Flush(meanwhile).PermitUncheckedError();
+  }
   // Clear() would keep the memory of the largest batch for good.
   const auto written = std::exchange(self.batch, rocksdb::WriteBatch());
   for (const auto& [run, length] : std::exchange(self.staged_log_lengths, {})) {

@@ -11,7 +11,6 @@ from rig.cluster import Cluster
 from rig.processes import descriptors, private_memory, threads
 from rig.report import Report
 
-STORE_BUFFER_MIB = 16
 FEWEST_SAMPLES = 8
 
 
@@ -24,15 +23,15 @@ class Gauge:
 
 
 GAUGES = (
-    # The store's write buffer, and its log on disk, fill and are emptied.
-    Gauge("o.MiB", "the orchestrator's MiB", STORE_BUFFER_MIB + 4, True),
-    Gauge("o.fds", "the orchestrator's descriptors", 4, True),
+    Gauge("o.MiB", "the orchestrator's MiB", 4, True),
+    # A git servant takes three descriptors and a thread, and they come and go.
+    Gauge("o.fds", "the orchestrator's descriptors", 9, True),
     # Its pools start their threads as they are needed.
     Gauge("o.thr", "the orchestrator's threads", 8, True),
     Gauge("w.MiB", "the spared worker's MiB", 4),
-    Gauge("w.fds", "the spared worker's descriptors", 4),
-    Gauge("w.thr", "the spared worker's threads", 2),
-    Gauge("store", "the store's MiB on disk", STORE_BUFFER_MIB + 4),
+    Gauge("w.fds", "the spared worker's descriptors", 9),
+    Gauge("w.thr", "the spared worker's threads", 3),
+    Gauge("store", "the store's MiB on disk", 4),
     Gauge("other", "other MiB on disk", 4),
 )
 
