@@ -57,8 +57,7 @@ def compare(bench: Bench, name: str, command: str) -> float:
 
     flags: list[Word] = ["--each", "**/*.py", "--exec", command, "-j", 2]
     afresh = show("afresh", run_afresh(bench, fresh_repository(), tasks, *flags))
-    # The sandbox costs the same whatever the command does.
-    if bench.sandbox and command == INSTANT:
+    if bench.sandbox:
         cost = run_afresh(bench, fresh_repository(), tasks, *flags, sandbox="on")
         show("afresh, sandbox on", cost)
     loop = show("shell loop", run_loop(bench, fresh_repository(), tasks, command))

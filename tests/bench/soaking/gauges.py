@@ -24,13 +24,12 @@ class Gauge:
 
 GAUGES = (
     Gauge("o.MiB", "the orchestrator's MiB", 4, True),
-    # A git servant takes three descriptors and a thread, and they come and go.
-    Gauge("o.fds", "the orchestrator's descriptors", 9, True),
+    Gauge("o.fds", "the orchestrator's descriptors", 4, True),
     # Its pools start their threads as they are needed.
     Gauge("o.thr", "the orchestrator's threads", 8, True),
     Gauge("w.MiB", "the spared worker's MiB", 4),
-    Gauge("w.fds", "the spared worker's descriptors", 9),
-    Gauge("w.thr", "the spared worker's threads", 3),
+    Gauge("w.fds", "the spared worker's descriptors", 4),
+    Gauge("w.thr", "the spared worker's threads", 2),
     Gauge("store", "the store's MiB on disk", 4),
     Gauge("other", "other MiB on disk", 4),
 )

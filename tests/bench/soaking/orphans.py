@@ -9,7 +9,7 @@ from rig.processes import Process, command_line, family, in_this_network, name_o
 # A git command of a killed process may still run to its end.
 GRACE_SECONDS = 30
 # A worker keeps a few for its next commands.
-IDLE_KEEPERS = 4
+IDLE_KEEPERS = 32
 
 
 def _fail(pids: Iterable[int]) -> Failure:
@@ -39,7 +39,7 @@ def _at_rest(processes: Sequence[Process]) -> set[int]:
 
 
 def require_no_process_but(processes: Sequence[Process]) -> None:
-    """Not even a command of theirs."""
+    """Not even a command of theirs, or git, which they keep for some seconds."""
     deadline = time.monotonic() + GRACE_SECONDS
     while others := set(in_this_network()) - _at_rest(processes):
         if time.monotonic() > deadline:
