@@ -112,7 +112,7 @@ std::string Repository::read_blob(const std::string& revision) const {
 }
 
 std::string Repository::write_object(const std::string& type, std::string_view bytes) const {
-  const TemporaryFolder folder;
+  const TemporaryFolder folder(own_ ? git_dir_ : fs::temp_directory_path());
   const auto file = fs::absolute(folder.path() / "object");
   write_file(file, bytes);
   std::string id;

@@ -144,7 +144,8 @@ void Repository::consult(std::vector<std::string> arguments,
       Coprocess git(invocation_of(call));
       return talk(git);
     }
-    // A repository may be removed and made anew, which a servant of the old one would not notice.
+    // A servant would not notice that its repository was made anew or pruned. Whoever does that,
+    // in any process, gives HEAD a new time.
     const auto made = fs::last_write_time(git_dir_ / "HEAD").time_since_epoch().count();
     servants_->consult(
         fmt::format("{} {} {}", made, git_dir_.native(), fmt::join(call.arguments, "\n")),

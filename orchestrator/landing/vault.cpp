@@ -150,6 +150,8 @@ Tips Vault::tips(const ListTips& question) const {
 void Vault::compact(const RepositoryId& id, const std::stop_token& stop) const {
   const auto own = repository(id);
   own.git({.arguments = {"gc", "--quiet", "--prune=1.hour.ago"}, .stop = stop});
+  // Servants that still have the old packs open would vouch for what has gone.
+  fs::last_write_time(own.git_dir() / "HEAD", fs::file_time_type::clock::now());
   if (latest(own, 1, {"refs/afresh/*/base"}).empty()) remove_old_files(LfsStore(own).folder());
 }
 

@@ -1,14 +1,15 @@
 #include "common/git/servants.h"
 
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <random>
 #include <set>
 #include <thread>
 
 #include "common/process/coprocess.h"
+#include "orchestrator/landing/vault.h"
 #include "tests/support/eventually.h"
 #include "tests/support/scratch_repository.h"
 
@@ -108,6 +109,29 @@ TEST_F(Servants, TheySeeWhatArrivesAndNotWhatWentWithARepository) {
   EXPECT_TRUE(own().has({commit}));
   fs::remove_all(own().git_dir());
   EXPECT_FALSE(own().has({commit}));
+}
+
+TEST_F(Servants, NoneVouchesForWhatAnotherVaultHasPruned) {
+  const RepositoryId id{"0123456789abcdef"};
+  const auto repository = Vault(folder.path()).repository(id);
+  const auto commit = scratch.commit();
+  scratch.repository().write_pack(folder.path() / "pack", {commit}, {});
+  repository.git({.arguments = {"index-pack", "--stdin"}, .input_file = folder.path() / "pack"});
+  for (const auto& file : fs::directory_iterator(repository.git_dir() / "objects/pack"))
+    fs::last_write_time(file, fs::file_time_type::clock::now() - std::chrono::hours(2));
+  ASSERT_TRUE(repository.has({commit}));
+  Vault(folder.path()).compact(id, {});
+  EXPECT_FALSE(repository.has({commit}));
+}
+
+TEST_F(Servants, WritingAnObjectNeedsNoFolderButTheRepository) {
+  const auto repository = own();
+  const auto usual = fs::temp_directory_path();
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs.
+  ::setenv("TMPDIR", (folder.path() / "missing").c_str(), 1);
+  EXPECT_NO_THROW(EXPECT_EQ(repository.write_blob(""), empty_blob));
+  ::setenv("TMPDIR", usual.c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
 }
 
 TEST_F(Servants, AFailureNamesItsCauseAndSpoilsNoLaterRequest) {
