@@ -6,6 +6,7 @@
 
 #include "cli/homecoming.h"
 #include "cli/run_facts.h"
+#include "common/agents/agent_traits.h"
 #include "common/text/file_placeholder.h"
 #include "common/text/units.h"
 

@@ -38,7 +38,7 @@ Lines opening_of(const RunStatus& status) {
   if (reports_cost(settings.outside)) caps.push_back(format_usd(limits.max_micro_usd));
   if (!settings.agent.empty())
     bounds.push_back(format_duration(limits.agent_timeout) + " an iteration");
-  if (settings.model || !settings.agent.empty())
+  if (has_agent(settings))
     bounds.push_back(counted(limits.max_iterations, "iteration") + " a task");
   const auto fact = [](std::string_view name, const std::string& text) {
     return Line(name, Ink::dim).pad_to(8).hang().add(text, Ink::dim);

@@ -7,10 +7,6 @@
 
 namespace afresh {
 
-bool has_agent(const Settings& settings) {
-  return settings.model || !settings.agent.empty();
-}
-
 std::string time_taken(const RunStatus& status) {
   return format_duration(std::max<Duration>(status.elapsed, std::chrono::seconds(1)));
 }

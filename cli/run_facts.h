@@ -7,9 +7,6 @@
 
 namespace afresh {
 
-// The built-in one or an outside one, and not a codemod alone.
-bool has_agent(const Settings& settings);
-
 // At least "1s".
 std::string time_taken(const RunStatus& status);
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <system_error>
 
-#include "cli/run_facts.h"
+#include "common/agents/agent_traits.h"
 #include "common/brief_room.h"
 #include "common/errors.h"
 #include "common/limits.h"

@@ -5,6 +5,7 @@
 #include "cli/homecoming.h"
 #include "cli/json_parts.h"
 #include "cli/run_facts.h"
+#include "common/agents/agent_traits.h"
 #include "common/limits.h"
 #include "common/text/text.h"
 #include "worker/agent/context_log.h"

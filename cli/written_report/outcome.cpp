@@ -4,6 +4,7 @@
 
 #include "cli/run_facts.h"
 #include "cli/written_report/document.h"
+#include "common/agents/agent_traits.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 

@@ -1,5 +1,5 @@
 #pragma once
-// What both sides know of an outside agent before it runs.
+// What both sides know of a run's agent before it runs.
 
 #include <string>
 
@@ -7,6 +7,11 @@
 #include "schemas/work.h"
 
 namespace afresh {
+
+// The built-in one or an outside one, and not a codemod alone.
+inline bool has_agent(const Settings& settings) {
+  return settings.model || !settings.agent.empty();
+}
 
 // For people: the preset's name, or the start of the command.
 inline std::string agent_name(const Settings& settings) {

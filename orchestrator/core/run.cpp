@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "common/agents/agent_traits.h"
 #include "common/spend.h"
 
 namespace afresh {
@@ -19,7 +20,7 @@ BatchRecord& Run::edit_batch() {
 }
 
 bool Run::has_agent() const {
-  return spec().settings.model || !spec().settings.agent.empty();
+  return afresh::has_agent(spec().settings);
 }
 
 bool Run::active() const {

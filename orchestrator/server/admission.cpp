@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/agents/agent_traits.h"
 #include "common/limits.h"
 #include "common/text/file_placeholder.h"
 #include "orchestrator/scheduler/digest.h"
@@ -81,14 +82,12 @@ std::optional<std::string> objection_to_work(const RunSpec& spec) {
   const bool is_goal = spec.kind == RunKind::goal;
   if (auto objection = is_goal ? objection_to_planner(settings) : std::nullopt) return objection;
   const bool does_nothing = spec.preview && !is_goal;
-  if (!settings.model && settings.agent.empty() && spec.exec.empty() && !does_nothing &&
-      !spec.source.plan) {
+  if (!has_agent(settings) && spec.exec.empty() && !does_nothing && !spec.source.plan) {
     return "no model is named. Give --model PROVIDER/NAME, or --agent NAME.";
   }
   if (auto objection = objection_to_source(spec)) return objection;
   const auto& review = settings.review;
-  if ((review.agent || !review.judge.empty()) && !settings.model && settings.agent.empty() &&
-      !spec.preview) {
+  if ((review.agent || !review.judge.empty()) && !has_agent(settings) && !spec.preview) {
     return fmt::format("{} needs a model or an agent: give --model PROVIDER/NAME, or --agent NAME.",
                        review.agent ? "--review agent" : "--judge");
   }

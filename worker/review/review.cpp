@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/agents/agent_traits.h"
 #include "common/errors.h"
 #include "common/limits.h"
 #include "common/text/json_value.h"
@@ -158,7 +159,7 @@ Ruling ask_outside(const Assignment& assignment, const Repository& objects,
 Ruling review_change(const Assignment& assignment, const Repository& objects,
                      const ModelAccess& access) {
   const auto& settings = assignment.settings;
-  if (!settings.model && settings.agent.empty()) {
+  if (!has_agent(settings)) {
     throw SettingsError("A review needs an agent. Give --model or --agent.");
   }
   auto ruling = settings.model ? ask_builtin(assignment, objects, *settings.model, access)
