@@ -36,8 +36,7 @@ Follower::Follower(Session& session, const Checkout& checkout, const FollowOptio
                session.flags()),
       position_(options.from),
       update_interval_(first_update_interval) {
-  if (display_.is_live())
-    first_end_ = session.connection().call<LogPage>(ReadLog{session.run, log_end}).next;
+  if (display_.is_live()) first_end_ = session.end_of_log().next;
 }
 
 // Once the run is pausing, its end is waited for.

@@ -34,12 +34,10 @@ std::vector<std::string> untracked_matches(const Checkout& checkout, std::string
 }
 
 void require_no_model_key(const Secrets& secrets, const fs::path& file, const std::string& path) {
-  const auto start = read_file(file, 0, limits::mib);
-  if (secrets.masked(start) == start) return;
+  if (!secrets.holds_model_key(read_file(file, 0, limits::mib))) return;
   throw SettingsError(
       fmt::format("{} holds your model key, which no worker's command may see. Take the key out of "
-                  "it, or leave "
-                  "the file out of --include-ignored.",
+                  "it, or leave the file out of --include-ignored.",
                   path));
 }
 
@@ -117,20 +115,24 @@ std::string personal_excludes(const Checkout& checkout) {
   return rules;
 }
 
+void require_no_conflicts(const Checkout& checkout, const fs::path& index) {
+  if (checkout.repository().git(checkout.in_worktree({"ls-files", "--unmerged"}, index)).empty())
+    return;
+  throw SettingsError(
+      "your files have unresolved conflicts. Resolve them and `git add` them first.");
+}
+
 DirtyTree dirty_tree(const Checkout& checkout, const std::vector<std::string>& except) {
   const auto& repository = checkout.repository();
   const TemporaryFolder folder;
   const auto index = folder.path() / "index";
   checkout.copy_index_to(index);
+  require_no_conflicts(checkout, index);
   const auto git = [&](std::vector<std::string> arguments, std::string input = {}) {
     auto call = checkout.in_worktree(std::move(arguments), index);
     call.input = std::move(input);
     return repository.git(call);
   };
-  if (!git({"ls-files", "--unmerged"}).empty()) {
-    throw SettingsError(
-        "your files have unresolved conflicts. Resolve them and `git add` them first.");
-  }
   DirtyTree dirty;
   const std::set left_out(except.begin(), except.end());
   std::string untracked;

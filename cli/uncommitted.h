@@ -19,6 +19,9 @@ CommitId parcel_of_files(const Checkout& checkout, const std::vector<std::string
 // The rules of .git/info/exclude and of the user's own ignore file.
 std::string personal_excludes(const Checkout& checkout);
 
+// `index` is a copy of the user's.
+void require_no_conflicts(const Checkout& checkout, const fs::path& index);
+
 struct DirtyTree {
   std::string tree{};
   std::vector<std::string> nested_repositories{};  // Untracked, and left out.

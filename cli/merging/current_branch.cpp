@@ -7,6 +7,7 @@
 #include <set>
 #include <system_error>
 
+#include "cli/uncommitted.h"
 #include "common/errors.h"
 #include "common/text/some_of.h"
 #include "common/text/text.h"
@@ -100,10 +101,7 @@ std::vector<TreeChange> taken_already(const Checkout& checkout,
 
 std::vector<TreeChange> staged_changes(const Checkout& checkout, const std::string& head_tree,
                                        const fs::path& index) {
-  if (!checkout.repository().git(checkout.in_worktree({"ls-files", "--unmerged"}, index)).empty()) {
-    throw SettingsError(
-        "your files have unresolved conflicts. Resolve them and `git add` them first.");
-  }
+  require_no_conflicts(checkout, index);
   return checkout.repository().changes(
       head_tree, checkout.repository().git(checkout.in_worktree({"write-tree"}, index)));
 }

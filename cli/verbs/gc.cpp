@@ -2,6 +2,7 @@
 
 #include "cli/exit_status.h"
 #include "cli/homecoming.h"
+#include "cli/own_folder.h"
 #include "cli/quantities.h"
 #include "cli/terminal.h"
 #include "cli/verbs.h"
@@ -54,8 +55,9 @@ int gc(const PlaceFlags& place, const GcFlags& flags) {
   const Collect request{parse_duration("--older-than", flags.older_than), flags.dry_run};
   if (const auto where = standing_orchestrator(place)) {
     list(Connection(*where, Mode::upkeep).call<Collected>(request).runs, flags);
-  } else if (const fs::path state = place.state; !state.empty() && fs::exists(state / "alive")) {
-    clear_cache(state / "cache", request);
+  } else if (const fs::path state = place.state;
+             !state.empty() && fs::exists(state / worker_folder::alive)) {
+    clear_cache(state / worker_folder::cache, request);
   } else {
     const auto checkout = Checkout::here();
     const LocalState local(checkout, place.state);

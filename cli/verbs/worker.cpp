@@ -44,7 +44,7 @@ WorkerName name_of_worker(const fs::path& state, const std::string& chosen) {
     if (WorkerName name{chosen}; name.valid()) return name;
     throw SettingsError("--name takes up to 64 letters, digits, '-' and '_'.");
   }
-  const auto file = state / "name";
+  const auto file = state / worker_folder::name;
   if (WorkerName kept{fs::exists(file) ? read_file(file) : ""}; kept.valid()) return kept;
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
@@ -80,7 +80,7 @@ int worker(const PlaceFlags& place, const WorkerFlags& flags) {
   const auto cache_limit = parse_bytes("--cache-limit", flags.cache_limit);
   WorkerOptions options{
       .link = cluster_link(place.join, place.key, Role::worker),
-      .cache = state / "cache",
+      .cache = state / worker_folder::cache,
       .slots = static_cast<std::uint32_t>(parse_count("-j", flags.slots, limits::slots_per_worker)),
       .labels = flags.labels,
       .machine = {environment, access_from(environment, flags.base_url)},
@@ -91,8 +91,7 @@ int worker(const PlaceFlags& place, const WorkerFlags& flags) {
   sandbox = SandboxHost(environment, floor, {state, place.key}, options.name.text);
   const Sandbox usual_run{.mode = SandboxMode::automatic};
   const bool can_sandbox = sandbox.rules_for(usual_run).mode == SandboxMode::on;
-  // Health checks look at this file's time.
-  const auto alive = state / "alive";
+  const auto alive = state / worker_folder::alive;
   write_file(alive, "");
   fs::last_write_time(alive, fs::file_time_type::clock::now() - std::chrono::hours(24));
   options.on_welcome = [&] {

@@ -13,6 +13,7 @@
 
 #include "common/errors.h"
 #include "common/text/text.h"
+#include "orchestrator/server/state_folder.h"
 
 // In STATE/keys, `server` holds the orchestrator's secret key. Each invitation is a file named
 // after the peer's public key, so that looking one up is a single read, and holds one line:
@@ -63,7 +64,7 @@ std::string free_name(Role role, const std::set<std::string>& taken) {
 
 }  // namespace
 
-Invitations::Invitations(const fs::path& state_folder) : folder_(state_folder / "keys") {}
+Invitations::Invitations(const fs::path& state) : folder_(state / state_folder::keys) {}
 
 KeyPair Invitations::server_key() const {
   const auto path = folder_ / "server";

@@ -18,7 +18,7 @@ struct Invitation {
 // orchestrator is up, and by several processes at once. No peer's secret key is kept.
 class Invitations {
  public:
-  explicit Invitations(const fs::path& state_folder);
+  explicit Invitations(const fs::path& state);
 
   // Made on first use.
   [[nodiscard]] KeyPair server_key() const;
