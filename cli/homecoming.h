@@ -6,10 +6,10 @@
 
 namespace afresh {
 
-// Always at the run's head, even when the user's copy of the branch has to be left alone.
 // A preview and a question change nothing, so they leave no branch or ref.
 bool makes_branch(const RunSpec& spec);
 
+// Always at the run's head, even when the user's copy of the branch has to be left alone.
 std::string head_ref(const RunId& run);
 std::string unlanded_ref(const RunId& run, const TaskId& task);
 std::string aside_ref(const RunId& run, const KeptAside& aside);

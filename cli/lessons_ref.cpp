@@ -74,11 +74,6 @@ std::string lesson_id(std::string_view lesson) {
   return fmt::format("{:08x}", crc.checksum());
 }
 
-LessonBook read_lessons(const Checkout& checkout) {
-  const auto& repository = checkout.repository();
-  return book_at(repository, repository.resolve(lessons_ref).value_or(CommitId{}));
-}
-
 LessonBook change_lessons(const Checkout& checkout,
                           const std::function<void(LessonBook&)>& change) {
   const auto& repository = checkout.repository();
@@ -96,10 +91,11 @@ LessonBook change_lessons(const Checkout& checkout,
 }
 
 std::vector<std::string> stored_lessons(const Checkout& checkout, const RunSpec& spec) {
-  auto lessons = read_lessons(checkout).lessons;
+  const auto& repository = checkout.repository();
+  auto lessons = book_at(repository, repository.resolve(lessons_ref).value_or(CommitId{})).lessons;
   if (lessons.empty() || !spec.settings.model) return lessons;
   std::set<std::string> written;
-  for (const auto& rule : rules_in(*tree_of_commit(checkout.repository(), spec.base), "")) {
+  for (const auto& rule : rules_in(*tree_of_commit(repository, spec.base), "")) {
     if (rule.when != ProjectRule::When::always) continue;
     for (const auto& line : split(rule.text, '\n')) written.insert(lesson_key(line));
   }

@@ -23,8 +23,6 @@ struct LessonBook {
   bool operator==(const LessonBook&) const = default;
 };
 
-LessonBook read_lessons(const Checkout& checkout);
-
 // Several processes may do this at once, so `change` may be called again. Returns the new book.
 LessonBook change_lessons(const Checkout& checkout, const std::function<void(LessonBook&)>& change);
 

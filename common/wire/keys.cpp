@@ -26,7 +26,7 @@ constexpr std::size_t key_file_bytes = 64 * limits::kib;
 
 // All that counts in a key file is ASCII, so dropping the rest undoes what editors and chat
 // programs add: a byte order mark, the zeros of UTF-16, tabs and unbreakable spaces.
-std::string plain_lines(std::string_view bytes) {
+std::string ascii_lines(std::string_view bytes) {
   std::string text;
   for (const char c : bytes) {
     if (c == '\n' || c == '\r') text += '\n';
@@ -39,7 +39,7 @@ std::string plain_lines(std::string_view bytes) {
 class Fields {
  public:
   explicit Fields(fs::path path) : path_(std::move(path)) {
-    for (const auto& line : split(plain_lines(contents()), '\n')) {
+    for (const auto& line : split(ascii_lines(contents()), '\n')) {
       const auto equals = line.find('=');
       if (equals == std::string::npos) continue;
       values_.emplace(lower_case(trimmed(line.substr(0, equals))),

@@ -1,5 +1,5 @@
 #pragma once
-// A ZeroMQ socket as both ends use it: no call blocks but wait(), and no signal makes one fail.
+// A ZeroMQ socket as both ends use it: only wait_for_any() blocks, and no signal fails a call.
 
 #include <chrono>
 #include <initializer_list>

@@ -8,6 +8,7 @@
 #include <cctype>
 #include <charconv>
 #include <memory>
+#include <stdexcept>
 
 #include "common/errors.h"
 #include "common/text/text.h"
@@ -58,7 +59,7 @@ std::vector<TcpAddress> TcpAddress::resolve() const {
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;
   if (const int error = ::getaddrinfo(host.c_str(), nullptr, &wanted, &first); error != 0) {
-    throw Unresolved(fmt::format("cannot look up {}: {}", host, ::gai_strerror(error)));
+    throw std::runtime_error(fmt::format("cannot look up {}: {}", host, ::gai_strerror(error)));
   }
   const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> found(first, &::freeaddrinfo);
 

@@ -24,8 +24,8 @@ bool is_among(char c, std::string_view set) {
   return set.find(c) != std::string_view::npos;
 }
 
-// Without their quotes. Each character of an operator is a word.
-std::vector<std::string> words_of(std::string_view command) {
+// Each character of an operator is a word.
+std::vector<std::string> unquoted_words(std::string_view command) {
   std::vector<std::string> words(1);
   char quote = 0;
   for (std::size_t i = 0; i < command.size(); ++i) {
@@ -80,10 +80,11 @@ std::vector<fs::path> paths_named_in(std::string_view command, const Environment
       place_after(name).insert(path_in(std::string(value), machine));
     }
   };
-  const auto words = words_of(command);
+  const auto words = unquoted_words(command);
   take(words);
   for (std::size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1].starts_with('-') && words[i - 1].ends_with('c')) take(words_of(words[i]));
+    if (words[i - 1].starts_with('-') && words[i - 1].ends_with('c'))
+      take(unquoted_words(words[i]));
   }
   std::vector<fs::path> paths;
   std::ranges::set_difference(named, outputs, std::back_inserter(paths));
@@ -91,7 +92,7 @@ std::vector<fs::path> paths_named_in(std::string_view command, const Environment
 }
 
 CommandStart start_of(std::string_view command, const Environment& machine) {
-  const auto words = words_of(command);
+  const auto words = unquoted_words(command);
   const auto program = std::ranges::find_if(words, [](const std::string& word) {
     return word.starts_with('/') || word.find('=') == std::string::npos;
   });
