@@ -34,16 +34,31 @@ void sync(const Descriptor& file, const fs::path& path) {
   if (::fsync(file.get()) != 0) fail("write", path);
 }
 
-fs::path draft_beside(const fs::path& path) {
-  return fs::absolute(path).parent_path() / fmt::format(".{:016x}.tmp", random_id());
-}
+// A file beside `path` that is to take its place, and is removed if it never does.
+class Draft {
+ public:
+  explicit Draft(const fs::path& path)
+      : path_(fs::absolute(path)),
+        name_(path_.parent_path() / fmt::format(".{:016x}.tmp", random_id())),
+        file_(Descriptor::open(name_, O_WRONLY | O_CREAT | O_EXCL, 0600)) {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    if (!name_.empty()) ::unlink(name_.c_str());
+  }
 
-// An error names `path`, which the draft is for.
-Descriptor write_new(const fs::path& draft, std::string_view bytes, const fs::path& path) {
-  auto file = Descriptor::open(draft, O_WRONLY | O_CREAT | O_EXCL, 0600);
-  write_all(file, bytes, path);
-  return file;
-}
+  [[nodiscard]] const Descriptor& file() const { return file_; }
+
+  void put_in_place() {
+    fs::rename(name_, path_);
+    name_.clear();
+  }
+
+ private:
+  fs::path path_;
+  fs::path name_;
+  Descriptor file_;
+};
 
 }  // namespace
 
@@ -85,16 +100,18 @@ void write_file_at(const fs::path& path, std::size_t offset, std::string_view by
 }
 
 void replace_file(const fs::path& path, std::string_view bytes) {
-  const auto draft = draft_beside(path);
-  sync(write_new(draft, bytes, path), path);
-  fs::rename(draft, path);
-  sync(Descriptor::open(draft.parent_path(), O_RDONLY), draft.parent_path());
+  Draft draft(path);
+  write_all(draft.file(), bytes, path);
+  sync(draft.file(), path);
+  draft.put_in_place();
+  const auto folder = fs::absolute(path).parent_path();
+  sync(Descriptor::open(folder, O_RDONLY), folder);
 }
 
 void replace_scratch_file(const fs::path& path, std::string_view bytes) {
-  const auto draft = draft_beside(path);
-  write_new(draft, bytes, path);
-  fs::rename(draft, path);
+  Draft draft(path);
+  write_all(draft.file(), bytes, path);
+  draft.put_in_place();
 }
 
 void make_private_folder(const fs::path& path) {
