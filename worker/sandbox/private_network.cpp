@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "common/errors.h"
+#include "common/text/lines.h"
 #include "common/text/text.h"
 
 namespace afresh {
@@ -76,7 +77,12 @@ void PrivateNetwork::forward(std::uint16_t port) {
   relay_->add(entrance_, port);
 }
 
-std::set<std::uint16_t> proxy_ports(const Environment& variables) {
+std::set<std::uint16_t> proxy_ports(Environment variables) {
+  // These list the addresses that are not to go through a proxy.
+  std::erase_if(variables, [](const auto& variable) {
+    const auto name = lower_case(variable.first);
+    return name == "no_proxy" || name.ends_with("_no_proxy");
+  });
   return loopback_ports(variables, {"_PROXY", "_proxy"});
 }
 

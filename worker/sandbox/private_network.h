@@ -31,7 +31,7 @@ class PrivateNetwork {
 };
 
 // The ports of the machine's loopback that these variables name as a proxy, or as a model server.
-std::set<std::uint16_t> proxy_ports(const Environment& variables);
+std::set<std::uint16_t> proxy_ports(Environment variables);
 std::set<std::uint16_t> model_ports(const Environment& variables);
 
 }  // namespace afresh
