@@ -12,6 +12,8 @@
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 
@@ -24,6 +26,8 @@ using asio::ip::tcp;
 
 // Each takes two of afresh's own descriptors.
 constexpr long most_connections = 128;
+// As when afresh is out of descriptors for a moment.
+constexpr std::chrono::milliseconds pause_after_failure{100};
 
 struct Pair {
   tcp::socket inner;
@@ -61,7 +65,13 @@ asio::awaitable<void> admit(tcp::acceptor door, std::uint16_t port) {
   const auto executor = door.get_executor();
   const auto ticket = std::make_shared<bool>();
   for (;;) {
-    auto inner = co_await door.async_accept(use_awaitable);
+    boost::system::error_code failure;
+    auto inner = co_await door.async_accept(asio::redirect_error(use_awaitable, failure));
+    if (failure) {
+      asio::steady_timer pause(executor, pause_after_failure);
+      co_await pause.async_wait(use_awaitable);
+      continue;
+    }
     if (ticket.use_count() > most_connections) continue;
     auto pair = std::make_shared<Pair>(Pair{std::move(inner), tcp::socket(executor), ticket});
     asio::co_spawn(executor, join(std::move(pair), port), asio::detached);
