@@ -37,7 +37,11 @@ std::vector<RunId> collect_local(const Checkout& checkout, const LocalState& loc
 }
 
 void clear_cache(const fs::path& cache, const Collect& request) {
-  if (request.dry_run) return;
+  if (request.dry_run) {
+    terminal::print(fmt::format("Would free the cached clones that have been unused for {}.",
+                                format_duration(request.older_than)));
+    return;
+  }
   const auto trimmed = trim_cache(cache, 0, request.older_than);
   terminal::print(fmt::format("Freed {} MiB of cached clones; {} MiB are left.",
                               trimmed.freed_bytes / limits::mib, trimmed.left_bytes / limits::mib));

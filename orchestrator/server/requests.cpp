@@ -291,10 +291,15 @@ Requests::Answer Requests::on(const Collect& collect) {
   // The reverse of the usual order: no record may outlive the commits that it names.
   store_.commit();
   return later(Lane::upkeep, [this, old, collected](auto& stop) {
-    erase_from_git(old, vault_, stop);
-    return [this, collected] {
+    Reply reply = collected;
+    try {
+      erase_from_git(old, vault_, stop);
+    } catch (const std::exception& error) {
+      reply = Refusal{RefusalCause::fault, fmt::format("on the orchestrator: {}", error.what())};
+    }
+    return [this, collected, reply] {
       for (const auto& run : collected.runs) reserved_names_.erase(run);
-      return collected;
+      return reply;
     };
   });
 }

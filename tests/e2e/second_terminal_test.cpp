@@ -100,6 +100,7 @@ TEST_F(SecondTerminal, GcRemovesRunsAtRestAndSparesBranchesAndLiveRuns) {
   ASSERT_TRUE(is_held(run));
 
   EXPECT_TRUE(holds(user.run({"gc"}).output, "Removed 0 runs"));
+  EXPECT_TRUE(holds(user.run({"gc", "--dry-run"}).output, "Would free the cached clones"));
   EXPECT_TRUE(holds(user.run({"gc", "--older-than", "1ms", "--dry-run"}).output, ": r1."));
   EXPECT_EQ(afresh({"status", "--run", "r1"}).status, 0);
   EXPECT_TRUE(holds(user.run({"gc", "--older-than", "1ms"}).output, "Removed 1 run "));
