@@ -50,7 +50,7 @@ struct BatchRecord {
   vouched @10 :Bool;  # Bisecting: `green` passed the whole gate, with `results`.
   probation @11 :List(UInt32);  # Culprits that are gated alone when they come back.
   culprits @12 :UInt32;  # So far in the run...
-  sinceCulprit @13 :UInt32;  # ...and the tasks that have landed since the last.
+  sinceCulprit @13 :UInt32;  # ...and the tasks that have landed, halved at each culprit.
 }
 
 struct TrialRole {

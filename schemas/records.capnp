@@ -155,7 +155,7 @@ struct TaskRecord {
   toMerge @34 :Text $P.as("CommitId");  # It goes on from the tip with this merged in.
   upstream @35 :Text $P.as("CommitId");  # It lands as a merge of this commit.
   answer @36 :Text;
-  held @37 :Bool;  # It waits for a person: outside a pilot's sample, or in a preview.
+  held @37 :Bool;  # It waits for a person: outside a pilot's sample, in a preview or an unapproved plan.
   setbacks @38 :UInt32;  # Iterations of an agent that got nowhere, or whose claim was refuted.
   descendants @39 :UInt32;
   effort @40 :Effort;  # Since the last retry. It has one task once RunRecord.ended counts it.
@@ -185,7 +185,7 @@ struct LeaseRecord {
   lost @10 :Bool;
   aside @11 :Text $P.as("CommitId");  # What it reported after it was lost.
   probe @12 :Q.Probe;
-  granted @13 :Int64 $P.as("Duration");  # On the clock of RunRecord.elapsed.
+  granted @13 :Int64 $P.as("Duration");  # Or last reported on, by RunRecord.elapsed.
 }
 
 struct LeaseCounter {

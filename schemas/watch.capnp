@@ -61,7 +61,7 @@ struct Overview {
   counts @0 :TaskCounts;
   leases @1 :List(LeaseView);  # Oldest first.
   queue @2 :QueueView;
-  needs @3 :List(Need);  # The first of each kind.
+  needs @3 :List(Need);  # The first 100 of each kind.
   timeLeft @4 :Int64 $P.as("Duration");  # For the tasks that exist. 0: too early to tell.
   started @5 :Int64 $P.as("Time");
   stopping @6 :Bool;  # It is running only until its workers have shipped their work.

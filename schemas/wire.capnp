@@ -180,7 +180,7 @@ struct LeftOut {
 }
 
 struct PlannedWork {
-  # What a task of a preview would be told.
+  # What a task of a preview or of an unapproved plan would be told.
   brief @0 :Text;
   after @1 :List(Text) $P.as("TaskId");
   check @2 :Text;
