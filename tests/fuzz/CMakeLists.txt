@@ -34,6 +34,8 @@ set_source_files_properties(${codec} PROPERTIES GENERATED ON SKIP_PRECOMPILE_HEA
 afresh_sources(targets)
 add_executable(fuzzer ${targets} ../support/sample_messages.cpp ${parsers} ${codec})
 afresh_precompile(fuzzer)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/cli/parser.cpp PROPERTIES
+  COMPILE_DEFINITIONS AFRESH_VERSION="${PROJECT_VERSION}")
 target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
 foreach(library afresh_cli afresh_orchestrator afresh_worker)
   target_include_directories(fuzzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated/${library})
