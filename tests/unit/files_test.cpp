@@ -8,7 +8,7 @@
 namespace afresh {
 namespace {
 
-TEST(Files, AReplacementLeavesNoDraftBehindWhetherOrNotItSucceeds) {
+TEST(ReplacingFiles, AReplacementLeavesNoDraftBehindWhetherOrNotItSucceeds) {
   for (const auto replace : {replace_file, replace_scratch_file}) {
     const TemporaryFolder folder;
     fs::create_directory(folder.path() / "folder");
