@@ -30,7 +30,7 @@ double seconds_in(const std::string& unit) {
 }
 
 double span_at_start(std::string text) {
-  const std::regex part(R"(^(?:[ ,]|and )*(\d{1,9}(?:\.\d{1,12})?) ?([dhms][a-z]*))");
+  static const std::regex part(R"(^(?:[ ,]|and )*(\d{1,9}(?:\.\d{1,12})?) ?([dhms][a-z]*))");
   double seconds = 0;
   for (std::smatch found; std::regex_search(text, found, part); text = found.suffix()) {
     seconds += std::stod(found[1]) * seconds_in(found[2]);
@@ -64,9 +64,9 @@ Duration wait_for_clock(const std::smatch& found, std::time_t now) {
 
 Duration wait_named_in(std::string_view complaint, std::time_t now) {
   const auto text = lower_case(complaint.substr(0, bytes_read));
-  const std::regex stamp(R"(limit reached\|(\d{10})\b)");
-  const std::regex span(R"((?:again|retry|resets?) (?:in|after) )");
-  const std::regex clock(
+  static const std::regex stamp(R"(limit reached\|(\d{10})\b)");
+  static const std::regex span(R"((?:again|retry|resets?) (?:in|after) )");
+  static const std::regex clock(
       R"((?:again|resets?) (?:at |on )?(?:(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* )"
       R"((\d\d?)[a-z]*,? (?:\d{4},? )?(?:at )?)?(\d\d?)(?::(\d\d))? ?([ap]m))");
   std::smatch found;
