@@ -174,7 +174,10 @@ std::string Owner::complaint(const RunRecord& record) const {
   const auto green = [&](const std::string& check) {
     return passes({check}, git[record.head].tree);
   };
-  const bool deserves_done = (all_done || job.spec.kind == RunKind::goal) &&
+  // A person may have dropped the task that would have met the judge's objection.
+  const bool no_stands = run_.diverted && !run_.rules.judge.empty() &&
+                         finds_fault(job, "judge", git[record.head].tree);
+  const bool deserves_done = (all_done || job.spec.kind == RunKind::goal) && !no_stands &&
                              std::ranges::all_of(job.spec.checks, green) &&
                              std::ranges::all_of(job.later_checks, green);
   if (deserves_done == (record.state == RunState::done)) return {};

@@ -273,6 +273,18 @@ TEST_F(Review, TheJudgeIsNotAskedTwiceAboutOneResult) {
   EXPECT_THAT(requests.back().digest, HasSubstr("no docs"));
 }
 
+TEST_F(Review, DroppingTheWorkThatAJudgeAskedForDoesNotMakeTheRunDone) {
+  reviewer = [](const TaskOrder&) { return Ruling{Verdict::rejected, "no docs"}; };
+  held_up = [](const Lease& lease) {
+    return lease.task() != nullptr && lease.task()->failure.starts_with("The judge says no");
+  };
+  start(with(loop(), {.judge = "it has docs"}));
+  ASSERT_THAT(act(Act::drop, "main"), HasSubstr("is dropped"));
+  let_all_go_on();
+
+  EXPECT_EQ(status().state, RunState::incomplete);
+}
+
 TEST_F(Review, TheJudgesYesDoesNotOutweighACheckThatFails) {
   replies = {{calls::finish(), calls::add_check("has never:1")}, {calls::finish("blocked")}};
   held_up = is_review;
