@@ -142,7 +142,8 @@ void Repository::consult(std::vector<std::string> arguments,
   try {
     if (!servants_) {
       Coprocess git(invocation_of(call));
-      return talk(git);
+      talk(git);
+      return;
     }
     // A servant would not notice that its repository was made anew or pruned. Whoever does that,
     // in any process, gives HEAD a new time.

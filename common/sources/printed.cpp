@@ -16,7 +16,7 @@ CommitId pack_printed(const Repository& repository, Printed printed) {
       {"root", std::move(printed.root)},
       {"status", fmt::format("{} {:d}", finished.exit_code, finished.timed_out)}};
   texts["output"] = std::move(finished.output);
-  return parcel_of_texts(repository, std::move(texts));
+  return parcel_of_texts(repository, texts);
 }
 
 Printed unpack_printed(const Repository& repository, const CommitId& parcel) {
