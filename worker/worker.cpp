@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "common/errors.h"
+#include "common/process/nursery.h"
 #include "common/random.h"
 #include "worker/orders.h"
 
@@ -177,6 +178,7 @@ class Worker {
 
 void run_worker(const WorkerOptions& options, const std::stop_token& drain,
                 const std::stop_token& quit) {
+  nursery::open();
   Worker(options).run(drain, quit);
 }
 

@@ -7,9 +7,9 @@
 
 namespace afresh {
 
-// A forked copy of afresh that runs a command and adopts every process that the command leaves
-// behind. It exits when it has no descendants, and kills them all when its line to afresh closes,
-// which the kernel sees to if afresh is killed. It needs no namespace, cgroup or privilege,
+// A process, forked by the nursery, that runs a command and adopts every process that the command
+// leaves behind. It exits when it has no descendants, and kills them all when its line to afresh
+// closes, which the kernel sees to if afresh is killed. It needs no namespace, cgroup or privilege,
 // and joins a confined command in its own.
 class Keeper {
  public:
@@ -44,7 +44,7 @@ class Keeper {
  private:
   Descriptor line_;
   Descriptor text_ = file_in_memory("");  // Of each command in turn.
-  pid_t pid_ = -1;
+  pid_t pid_;
   bool idle_ = false;
 };
 

@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <optional>
 
 #include "common/process/children.h"
 #include "common/process/confinement.h"
+#include "common/process/keeper_line.h"
 #include "common/process/launch.h"
 
 namespace afresh::keeping {
@@ -25,12 +25,9 @@ class KeeperProcess {
   [[noreturn]] void run(int line, const Confinement* inside) noexcept {
     ::setsid();
     ::prctl(PR_SET_NAME, "command-keeper");  // `pkill -9 afresh` must leave us to clean up.
-    ::prctl(PR_SET_DUMPABLE, 0);             // Our memory and environment hold model keys.
-    restore_default_signals();
-    for (int number = 0; number < reserved_descriptors; ++number) ::dup2(line, number);
+    ::dup2(line, line_number);
     if (inside) move_into(*inside);
-    // Any other would keep a lock, a socket or another keeper's line open after afresh closed it.
-    ::closefrom(reserved_descriptors);
+    keep_only(line_number);
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     watch_children();
     do {
@@ -41,9 +38,7 @@ class KeeperProcess {
   }
 
  private:
-  static constexpr int line_number = 0;
-
-  static void report(Report news) { ::send(line_number, &news, sizeof news, MSG_NOSIGNAL); }
+  static void report(Report news) { send(line_number, news); }
 
   [[noreturn]] static void give_up() {
     report({-errno});
@@ -77,26 +72,10 @@ class KeeperProcess {
   }
 
   // Empty once the line has closed.
-  static std::optional<Message> receive(Descriptors& passed) {
-    Message message;
-    Attachment attachment;
-    iovec content{&message, sizeof message};
-    msghdr header{};
-    header.msg_iov = &content;
-    header.msg_iovlen = 1;
-    header.msg_control = &attachment;
-    header.msg_controllen = sizeof attachment;
-    if (::recvmsg(line_number, &header, MSG_WAITALL) != sizeof message) return std::nullopt;
-    errno = EMFILE;
-    if ((header.msg_flags & MSG_CTRUNC) != 0) give_up();
-    passed.fill(-1);
-    const char* next = attachment.bytes.data() + CMSG_LEN(0);
-    for (std::size_t i = 0; i < passed.size(); ++i) {
-      if (!message.passed[i]) continue;
-      std::memcpy(&passed[i], next, sizeof(int));
-      next += sizeof(int);
-    }
-    return message;
+  static std::optional<Message> next_message(Descriptors& passed) {
+    if (Message message; receive(line_number, message, passed)) return message;
+    if (errno == EMFILE) give_up();
+    return std::nullopt;
   }
 
   // Kept for the next command, unless that needs more.
@@ -122,7 +101,7 @@ class KeeperProcess {
   void start_command() {
     for (const int reader : readers_) ::close(reader);
     Descriptors passed{};
-    const auto message = receive(passed);
+    const auto message = next_message(passed);
     if (!message || message->instruction != Instruction::start) ::_exit(0);
     stay_ = message->stay;
     readers_ = {passed[output_reader], passed[errors_reader]};
@@ -173,7 +152,7 @@ class KeeperProcess {
   void obey() {
     stay_ = false;
     Descriptors none{};
-    const auto message = receive(none);
+    const auto message = next_message(none);
     if (!message) kill_all_and_exit();
     if (message->instruction == Instruction::discard_output) {
       discarded_ = readers_;
@@ -206,6 +185,11 @@ class KeeperProcess {
 };
 
 }  // namespace
+
+void keep_only(int line) noexcept {
+  for (int number = 0; number < reserved_descriptors; ++number) ::dup2(line, number);
+  ::closefrom(reserved_descriptors);
+}
 
 void become_keeper(int line, const Confinement* inside) noexcept {
   KeeperProcess().run(line, inside);

@@ -1,9 +1,6 @@
-#pragma once
 // The far end of a Keeper's line, and what passes along it.
+#pragma once
 
-#include <sys/socket.h>
-
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,20 +13,13 @@ namespace keeping {
 enum class Instruction : std::uint8_t { start, discard_output, ask_all_to_end };
 
 // The descriptors that come with `start`, in this order.
-enum Passed : std::uint8_t { text, input, output, errors, output_reader, errors_reader, count };
-using Descriptors = std::array<int, Passed::count>;
+enum Passed : std::uint8_t { text, input, output, errors, output_reader, errors_reader };
 
 struct Message {
   Instruction instruction{};
   bool stay{};  // For another command, if this one leaves nothing behind.
-  std::array<bool, Passed::count> passed{};
   std::size_t text_bytes{};
   std::size_t words{};
-};
-
-// Room for a message's descriptors.
-struct alignas(cmsghdr) Attachment {
-  std::array<char, CMSG_SPACE(sizeof(Descriptors))> bytes{};
 };
 
 struct Report {
@@ -37,7 +27,13 @@ struct Report {
   int idle{};       // Not 0 if the keeper waits for another command.
 };
 
-// Call in a new fork, with every signal blocked.
+constexpr int line_number = 0;
+
+// Moves `line` to `line_number` and closes all else, which would keep a lock, a socket or another
+// keeper's line open after afresh has closed it.
+void keep_only(int line) noexcept;
+
+// Call in a new fork of the nursery.
 [[noreturn]] void become_keeper(int line, const Confinement* inside) noexcept;
 
 }  // namespace keeping

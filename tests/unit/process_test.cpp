@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "common/errors.h"
+#include "common/process/duplex.h"
 
 namespace afresh {
 namespace {
@@ -245,6 +246,38 @@ TEST_F(Processes, AnIdleKeeperThatWasStoppedOrKilledHoldsNothingUp) {
     siginfo_t changed{};
     ::waitid(P_PID, static_cast<id_t>(keeper), &changed, WEXITED | WSTOPPED | WNOWAIT);
     EXPECT_EQ(ProcessScope().run(bash("echo next"), {}).output, "next\n");
+  }
+}
+
+TEST_F(Processes, AKeeperHoldsNoneOfTheMemoryThatAfreshHasTakenSinceItStarted) {
+  const auto kibibytes_of_a_new_keeper = [&] {
+    // What it leaves running keeps this keeper from serving again.
+    const auto ask = bash("sleep 600 & awk '/^RssAnon/ { print $2 }' /proc/$PPID/status");
+    return std::stol(ProcessScope().run(ask, {}).output);
+  };
+  kibibytes_of_a_new_keeper();
+  const std::string taken(256UL << 20U, 'x');
+  long most = 0;
+  // Up to 32 may be idle from earlier tests.
+  for (int i = 0; i < 33; ++i) most = std::max(most, kibibytes_of_a_new_keeper());
+  EXPECT_LT(most * 1024, std::ssize(taken));
+  EXPECT_EQ(taken.back(), 'x');
+}
+
+TEST_F(Processes, ANurseryThatWasStoppedOrKilledHoldsNothingUp) {
+  const auto use_a_new_keeper = [&] {
+    Duplex child(bash("echo next"), {});
+    return child.receive(std::chrono::steady_clock::now() + 1min, {});
+  };
+  use_a_new_keeper();
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    const auto find = bash("cd /proc; grep -lsE '^[0-9]+ .keeper-nursery. . " +
+                           std::to_string(::getpid()) + " ' [0-9]*/stat");
+    const pid_t nursery = std::stoi(run_program(find).output);
+    ::kill(nursery, signal);
+    siginfo_t changed{};
+    ::waitid(P_PID, static_cast<id_t>(nursery), &changed, WEXITED | WSTOPPED | WNOWAIT);
+    EXPECT_EQ(use_a_new_keeper(), "next");
   }
 }
 

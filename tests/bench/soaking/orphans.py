@@ -8,8 +8,8 @@ from rig.processes import Process, command_line, family, in_this_network, name_o
 
 # A git command of a killed process may still run to its end.
 GRACE_SECONDS = 30
-# A worker keeps a few for its next commands.
-IDLE_KEEPERS = 32
+# What a worker keeps for its next commands.
+KEPT = {"keeper-nursery": 1, "command-keeper": 32}
 
 
 def _fail(pids: Iterable[int]) -> Failure:
@@ -33,8 +33,8 @@ class OrphanWatch:
 def _at_rest(processes: Sequence[Process]) -> set[int]:
     pids = {process.pid for process in processes}
     for process in processes:
-        keepers = [p for p in family([process]) if name_of(p) == "command-keeper"]
-        pids.update(keepers[:IDLE_KEEPERS])
+        for name, most in KEPT.items():
+            pids.update([p for p in family([process]) if name_of(p) == name][:most])
     return pids
 
 
