@@ -65,14 +65,15 @@ std::string unreported(const Run& run, bool in_tokens) {
                      in_tokens ? counted(held.tokens, "token") : format_usd(held.micro_usd));
 }
 
-void allow(Run& run, LeaseRecord lease, const Allowance& need) {
-  // Near a cap it takes no more than it needs, so that other leases are not starved.
-  const auto share = [&](std::uint64_t needed, std::uint64_t left) {
-    return std::max(needed, std::min(needed * requests_per_renewal, left / 2 / run.limits().jobs));
-  };
+void allow(Run& run, LeaseRecord lease, const Allowance& need, const Allowance& burst = {}) {
   const auto available = run.available();
-  lease.allowance = amount(lease.spent) + Allowance{share(need.tokens, available.tokens),
-                                                    share(need.micro_usd, available.micro_usd)};
+  const auto share = [&](std::uint64_t Allowance::* part) {
+    const auto wanted = std::max(need.*part * requests_per_renewal, burst.*part * 2);
+    // Near a cap it takes no more than it needs, so that other leases are not starved.
+    return std::max(need.*part, std::min(wanted, available.*part / 2 / run.limits().jobs));
+  };
+  lease.allowance =
+      amount(lease.spent) + Allowance{share(&Allowance::tokens), share(&Allowance::micro_usd)};
   run.leases.put(lease);
 }
 
@@ -106,11 +107,15 @@ void serve_waiting(Run& run) {
 
 }  // namespace
 
-void renew(Run& run, LeaseNumber number, const Allowance& need) {
+void renew(Run& run, LeaseNumber number, const Allowance& need, const Allowance& burst) {
   auto lease = run.leases[number];
   if (lease.closing) return;
   lease.allowance = amount(lease.spent);
   run.leases.put(lease);
+  if (run.transient.waiting.empty() && covers(run.available(), need)) {
+    allow(run, lease, need, burst);
+    return;
+  }
   run.transient.waiting[number] = need;
   serve_waiting(run);
 }

@@ -6,8 +6,10 @@
 namespace afresh::caps {
 
 // Replaces the lease's allowance with room for its next request. While there is none the lease
-// waits for others to return theirs, and is stopped once none will.
-void renew(Run& run, LeaseNumber number, const Allowance& need);
+// waits for others to return theirs, and is stopped once none will. `burst` is what it has spent
+// since it last reported, if that was in this tick. It gets twice that, so that a quick model does
+// not wait for the store every few requests.
+void renew(Run& run, LeaseNumber number, const Allowance& need, const Allowance& burst);
 
 void pass_time(Run& run, Duration passed);
 

@@ -85,7 +85,7 @@ bool take_iteration(Run& run, const LeaseRecord& lease, const Iteration& iterati
 }
 
 // True if the lease goes on.
-bool apply(Run& run, const LeaseRecord& lease, const Result& result,
+bool apply(Run& run, const LeaseRecord& lease, const Result& result, const Allowance& burst,
            const Circumstances& circumstances) {
   const auto has_next_step = [&] {
     return run.tasks[lease.task].state == TaskState::running && !lease.closing &&
@@ -94,7 +94,7 @@ bool apply(Run& run, const LeaseRecord& lease, const Result& result,
   return std::visit(
       Overloaded{
           [&](const Renew& renewal) {
-            caps::renew(run, lease.number, renewal.need);
+            caps::renew(run, lease.number, renewal.need, burst);
             return true;
           },
           [&](const Iteration& iteration) {
@@ -181,8 +181,10 @@ Reply take(Run& run, const Report& report, const Circumstances& circumstances) {
   if (!answers(run, lease, report.result)) {
     return Refusal{RefusalCause::malformed, "the result does not answer the lease's order"};
   }
+  const auto burst =
+      lease.granted == run.record.elapsed ? amount(report.spent - lease.spent) : Allowance{};
   book_spend(run, lease, report);
-  if (apply(run, lease, report.result, circumstances))
+  if (apply(run, lease, report.result, burst, circumstances))
     return still_held(run, run.leases[lease.number], circumstances.now);
   put_back(run, lease, std::holds_alternative<Decided>(report.result));
   run.leases.erase(lease.number);

@@ -60,6 +60,20 @@ TEST_F(Caps, CostHolds) {
   EXPECT_THAT(status().reason, HasSubstr("--max-cost"));
 }
 
+TEST_F(Caps, AnAllowanceDoublesOnlyWhileItIsSpentWithinATick) {
+  start(capped_at(1'000'000'000));
+  auto& lease = open.front();
+  const auto renew_and_spend = [&] {
+    const auto allowed = std::get<Ack>(report(lease, Renew{request})).allowance.tokens;
+    return allowed - std::exchange(lease.spent.input_tokens, allowed);
+  };
+  EXPECT_EQ(renew_and_spend(), 4000);
+  EXPECT_EQ(renew_and_spend(), 8000);
+  EXPECT_EQ(renew_and_spend(), 16'000);
+  wait(std::chrono::seconds(5));
+  EXPECT_EQ(renew_and_spend(), 4000);
+}
+
 TEST_F(Caps, ALostLeasesAllowanceCountsAsSpent) {
   start(capped_at(5000));
   const auto lost = std::get<Ack>(report(open.front(), Renew{request})).allowance;
