@@ -146,7 +146,9 @@ TEST_F(Processes, ATimeoutEndsEvenAProgramThatIgnoresSigterm) {
 
 TEST_F(Processes, AStoppedProgramMayCleanUp) {
   const std::stop_source stop;
-  const auto invocation = bash("trap 'echo >cleaned; exit' TERM; echo $$ >ready; read <>go");
+  // bash puts off a trap whose signal comes just as it starts to wait, so no wait is long.
+  const auto invocation =
+      bash("trap 'echo >cleaned; exit' TERM; echo $$ >ready; while :; do sleep 0.02; done");
   auto call = std::async(std::launch::async, [&] { run_program(invocation, stop.get_token()); });
   const pid_t program = announced();
   stop.request_stop();
