@@ -109,7 +109,7 @@ std::optional<SocketEvent> Socket::next_event() {
 
 // ThreadSanitizer cannot see libzmq's lock-free queues, so it would take each message that crosses
 // one for a race. This hides reports that involve libzmq, and none between afresh's own threads.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): its own name.
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier,readability-identifier-naming): its own name.
 extern "C" const char* __tsan_default_suppressions() {
   return "called_from_lib:libzmq.so\ncalled_from_lib:libsodium.so\nrace:libzmq.so\n";
 }
