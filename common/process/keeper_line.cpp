@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 namespace afresh::keeping {
 namespace {
@@ -21,7 +22,7 @@ struct Envelope {
   Envelope& operator=(const Envelope&) = delete;
 
   [[nodiscard]] bool is_whole(ssize_t moved) const {
-    if (moved == static_cast<ssize_t>(parts[0].iov_len + parts[1].iov_len)) return true;
+    if (std::cmp_equal(moved, parts[0].iov_len + parts[1].iov_len)) return true;
     if (moved >= 0 || errno == ECONNRESET) errno = EPIPE;
     return false;
   }

@@ -33,7 +33,7 @@ constexpr int line_number = 0;
 // keeper's line open after afresh has closed it.
 void keep_only(int line) noexcept;
 
-// Call in a new fork of the nursery.
+// Call in a new fork, with every signal blocked and left to its default.
 [[noreturn]] void become_keeper(int line, const Confinement* inside) noexcept;
 
 }  // namespace keeping

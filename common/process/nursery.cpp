@@ -42,13 +42,24 @@ Descriptor open_line(Descriptor& near_end) {
   return descriptor_for_child(ends[1]);
 }
 
-// Other threads of afresh may have held any lock at the fork, so this is async-signal-safe. Every
-// signal stays blocked, here and in the keepers. It answers with a process, or a negated errno.
-[[noreturn]] void serve(int line) noexcept {
-  ::setsid();
-  ::prctl(PR_SET_NAME, "keeper-nursery");
+// Other threads of afresh may hold any lock, so the child must be async-signal-safe. Every signal
+// stays blocked in it.
+template <class Child>
+pid_t fork_afresh(const Child& child) {
+  const BlockedSignals blocked;
+  const pid_t pid = ::fork();
+  if (pid < 0) fail(errno);
+  if (pid > 0) return pid;
   ::prctl(PR_SET_DUMPABLE, 0);  // Our memory and environment hold model keys.
   restore_default_signals();
+  child();
+  ::_exit(0);
+}
+
+// It answers with a process, or a negated errno.
+void serve(int line) noexcept {
+  ::setsid();
+  ::prctl(PR_SET_NAME, "keeper-nursery");
   keeping::keep_only(line);
   Order order;
   for (keeping::Descriptors passed{}; keeping::receive(keeping::line_number, order, passed);) {
@@ -61,17 +72,13 @@ Descriptor open_line(Descriptor& near_end) {
     if (keeper == 0) keeping::become_keeper(keepers_line.get(), passed[1] < 0 ? nullptr : &inside);
     keeping::send(keeping::line_number, keeper < 0 ? -errno : keeper);
   }
-  ::_exit(0);
 }
 
 class Nursery {
  public:
   Nursery() {
     const auto far_end = open_line(line_);
-    const BlockedSignals blocked;
-    pid_ = ::fork();
-    if (pid_ < 0) fail(errno);
-    if (pid_ == 0) serve(far_end.get());
+    pid_ = fork_afresh([&] { serve(far_end.get()); });
   }
   Nursery(const Nursery&) = delete;
   Nursery& operator=(const Nursery&) = delete;
@@ -101,6 +108,9 @@ class Nursery {
       if (errno != EPIPE) fail(errno);
       return std::nullopt;
     }
+    // QEMU, which runs containers of another architecture, has no CLONE_PARENT.
+    if (keeper == -EINVAL)
+      return fork_afresh([&] { keeping::become_keeper(far_end.get(), inside); });
     if (keeper < 0) fail(-keeper);
     return keeper;
   }

@@ -128,8 +128,8 @@ void signal_program(pid_t program, int signal) {
   if (::kill(-program, signal) != 0) ::kill(program, signal);
 }
 
-// Keepers that wait for a command. A fork of afresh takes longer than a short command does, and the
-// longer the more agents there are. One that has joined a sandbox can serve no other, so it exits.
+// Keepers that wait for a command, as a fork takes about as long as a short command does. One that
+// has joined a sandbox can serve no other, so it exits.
 class IdleKeepers {
  public:
   static IdleKeepers& all() {
@@ -157,7 +157,7 @@ class IdleKeepers {
   }
 
  private:
-  // Each holds on to afresh's memory as it was at the fork.
+  // Each is a process, and takes two of afresh's descriptors.
   static constexpr std::size_t most = 32;
 
   std::mutex mutex_;
