@@ -181,8 +181,9 @@ Reply take(Run& run, const Report& report, const Circumstances& circumstances) {
   if (!answers(run, lease, report.result)) {
     return Refusal{RefusalCause::malformed, "the result does not answer the lease's order"};
   }
-  const auto burst =
-      lease.granted == run.record.elapsed ? amount(report.spent - lease.spent) : Allowance{};
+  // An outside agent reports in lumps, and what it held would cut off others, which cannot wait.
+  const bool in_burst = lease.granted == run.record.elapsed && run.spec().settings.agent.empty();
+  const auto burst = in_burst ? amount(report.spent - lease.spent) : Allowance{};
   book_spend(run, lease, report);
   if (apply(run, lease, report.result, burst, circumstances))
     return still_held(run, run.leases[lease.number], circumstances.now);

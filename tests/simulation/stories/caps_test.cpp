@@ -74,6 +74,14 @@ TEST_F(Caps, AnAllowanceDoublesOnlyWhileItIsSpentWithinATick) {
   EXPECT_EQ(renew_and_spend(), 4000);
 }
 
+TEST_F(Caps, AnOutsideAgentsLumpOfSpendingReservesNothingMore) {
+  auto spec = capped_at(1'000'000'000);
+  spec.settings.agent = "agent";
+  start(spec);
+  open.front().spent.input_tokens = 10'000;
+  EXPECT_EQ(std::get<Ack>(report(open.front(), Renew{{1, 0}})).allowance.tokens, 10'004);
+}
+
 TEST_F(Caps, ALostLeasesAllowanceCountsAsSpent) {
   start(capped_at(5000));
   const auto lost = std::get<Ack>(report(open.front(), Renew{request})).allowance;
