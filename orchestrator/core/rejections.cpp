@@ -67,6 +67,7 @@ void conflicts(Run& run, const Placement& placement) {
     const auto number = run.tasks.find(id);
     if (!number) continue;
     const auto& rival = run.tasks[*number];
+    if (!rival.reverted_by.empty()) continue;
     for (const auto& check : own_checks(run, rival)) owe(task, check);
     intents += fmt::format("\nTask {} landed first. It was asked: {}\nIt reported: {}", id.text,
                            excerpt(order_for(run, rival).brief, intent_bytes),
@@ -85,6 +86,21 @@ void conflicts(Run& run, const Placement& placement) {
                   "compare `git show {}:PATH` with `git show {}:PATH`.{}",
                   some_of(placement.paths, max_paths_named), placement.onto.text, own.text,
                   intents));
+}
+
+bool forgive(const Run& run, TaskRecord& task, const Command& check) {
+  const auto owes = [&](const TaskRecord& one) {
+    return std::ranges::count(one.extra_checks, check) > 0;
+  };
+  if (!has_had_conflict(task) || check == no_markers_left() || !owes(task)) return false;
+  for (TaskNumber number = 0; number < run.tasks.size(); ++number) {
+    const auto& rival = run.tasks[number];
+    if (rival.reverted_by.empty() || owes(rival)) continue;
+    if (std::ranges::count(own_checks(run, rival), check) == 0) continue;
+    std::erase(task.extra_checks, check);
+    return true;
+  }
+  return false;
 }
 
 void touched_protected(Run& run, const Placement& placement) {

@@ -16,6 +16,7 @@
 #include "orchestrator/core/mistake.h"
 #include "orchestrator/core/pilot.h"
 #include "orchestrator/core/ratchet.h"
+#include "orchestrator/core/rejections.h"
 #include "orchestrator/core/reviews.h"
 #include "orchestrator/core/splits.h"
 #include "orchestrator/core/steering.h"
@@ -237,6 +238,7 @@ void take_checks(Run& run, TaskNumber number, const Checked& checked) {
   const auto failed = std::ranges::find(checked.results, false, &CheckResult::passed);
   if (failed != checked.results.end()) {
     const auto& command = checks.at(static_cast<std::size_t>(failed - checked.results.begin()));
+    if (rejections::forgive(run, task, command)) return;  // The other checks run again.
     task.claimed = false;
     task.failure = excerpt(check_results::describe_failure(command, *failed) + "\n" + task.failure,
                            limits::failure_bytes);

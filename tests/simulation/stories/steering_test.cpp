@@ -157,6 +157,24 @@ TEST_F(Steering, RevertingARevertBringsTheChangeBack) {
   EXPECT_EQ(task("a").reverted_by.text, "revert-f1");
 }
 
+TEST_F(Steering, ATaskNeedNotPassTheCheckOfARivalThatHasBeenReverted) {
+  agent = [](const TaskOrder& order, Tree& tree) {
+    tree["shared:1"] = order.file;
+    return finish_at_once(order, tree);
+  };
+  held_up = [](const Lease& lease) { return is_task(lease) && !lease.task()->failure.empty(); };
+  auto spec = with(each({"a", "b"}), {});
+  spec.task_check = "has {file}:done";
+  start(spec);
+  ASSERT_THAT(task("b").failure, HasSubstr("Task f1 landed first"));
+  ASSERT_THAT(act(Act::revert, "a"), HasSubstr("will undo"));
+  settle();
+  let_all_go_on();
+
+  EXPECT_EQ(task("b").state, TaskState::done);
+  EXPECT_FALSE(branch().contains("a:done"));
+}
+
 TEST_F(Steering, ARevertThatItsAgentTakesBackHasUndoneNothing) {
   auto spec = with(each({"a"}), {});
   spec.checks = {"has a:done"};
