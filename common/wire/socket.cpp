@@ -109,9 +109,10 @@ std::optional<SocketEvent> Socket::next_event() {
 
 // ThreadSanitizer cannot see libzmq's lock-free queues, so it would take each message that crosses
 // one for a race. This hides reports that involve libzmq, and none between afresh's own threads.
-// Nor can it see the guard of the static text with which cpp-httplib ends a stream.
+// Nor can it see the guard of the static text with which cpp-httplib ends a stream. And threads
+// that compile a std::regex fill a cache of libstdc++'s without a lock, all with the same bytes.
 // NOLINTNEXTLINE(clang-diagnostic-reserved-identifier,readability-identifier-naming): its own name.
 extern "C" const char* __tsan_default_suppressions() {
   return "called_from_lib:libzmq.so\ncalled_from_lib:libsodium.so\nrace:libzmq.so\n"
-         "race:httplib::detail::send_socket\n";
+         "race:httplib::detail::send_socket\nrace:std::ctype<char>::narrow\n";
 }
