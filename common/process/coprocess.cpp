@@ -15,14 +15,6 @@
 namespace afresh {
 namespace {
 
-// A socket, as writing to a pipe that has closed would raise SIGPIPE. Returns the child's end.
-Descriptor connect_input(Descriptor& ours) {
-  std::array<int, 2> ends{-1, -1};
-  ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  ours = Descriptor(ends[0]);
-  return descriptor_for_child(ends[1]);
-}
-
 // What is there now. Empty at the end of the stream too.
 std::string read_some(int pipe) {
   std::array<char, 16384> buffer;  // NOLINT(*-member-init): read() fills what is used.
@@ -33,9 +25,9 @@ std::string read_some(int pipe) {
 }  // namespace
 
 struct Coprocess::Pipes {
-  explicit Pipes(const Invocation& invocation) : launch(invocation, connect_input(input)) {}
+  explicit Pipes(const Invocation& invocation) : launch(invocation, socket_for_child(input)) {}
 
-  Descriptor input;
+  Descriptor input;  // A socket, as writing to a pipe that has closed would raise SIGPIPE.
   Launch launch;
 };
 

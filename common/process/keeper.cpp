@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
 #include "common/process/keeper_line.h"
 #include "common/process/keeper_process.h"
@@ -17,10 +16,6 @@ namespace afresh {
 namespace {
 
 using keeping::Instruction;
-
-[[noreturn]] void fail(int cause) {
-  throw std::system_error(cause, std::generic_category(), "cannot start a command");
-}
 
 // A keeper that has already gone needs no instruction.
 void instruct(const Descriptor& line, Instruction instruction) {
@@ -47,7 +42,7 @@ void Keeper::start(Launch& launch, Afterwards afterwards) {
   const keeping::Descriptors passed{text_.get(),  birth.input,     birth.output,
                                     birth.errors, launch.output(), launch.errors()};
   // A keeper that has gone has either said why, or was killed: exit_code() tells.
-  if (!keeping::send(line_.get(), message, passed) && errno != EPIPE) fail(errno);
+  if (!keeping::send(line_.get(), message, passed) && errno != EPIPE) fail_to_start(errno);
   launch.close_child_ends();
 }
 
@@ -55,7 +50,7 @@ int Keeper::exit_code() {
   keeping::Report report;
   // A keeper that is killed takes its command with it.
   if (!keeping::receive(line_.get(), report)) return 128 + SIGKILL;
-  if (report.exit_code < 0) fail(-report.exit_code);
+  if (report.exit_code < 0) fail_to_start(-report.exit_code);
   idle_ = report.idle != 0;
   return report.exit_code;
 }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -124,6 +125,17 @@ constexpr std::size_t words_at = 2;
 Descriptor descriptor_for_child(int number) {
   if (number < 0) fail();
   return clear_of_reserved(Descriptor(number));
+}
+
+Descriptor socket_for_child(Descriptor& ours) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail();
+  ours = Descriptor(ends[0]);
+  return descriptor_for_child(ends[1]);
+}
+
+void fail_to_start(int cause) {
+  throw std::system_error(cause, std::generic_category(), "cannot start a command");
 }
 
 BlockedSignals::BlockedSignals() {

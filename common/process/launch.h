@@ -19,6 +19,12 @@ constexpr int reserved_descriptors = 3;
 // Takes over what a system call returned, moved clear of the reserved numbers. Throws for -1.
 Descriptor descriptor_for_child(int number);
 
+// Opens a pair of connected sockets. Returns the child's end.
+Descriptor socket_for_child(Descriptor& ours);
+
+// Throws std::system_error for this errno.
+[[noreturn]] void fail_to_start(int cause);
+
 // Blocks every signal in this thread, so that no handler of afresh runs in a new child.
 class BlockedSignals {
  public:

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,7 +10,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <system_error>
 #include <tuple>
 
 #include "common/process/confinement.h"
@@ -30,25 +28,13 @@ struct Order {
   std::uint64_t processes{};
 };
 
-[[noreturn]] void fail(int cause) {
-  throw std::system_error(cause, std::generic_category(), "cannot start a command");
-}
-
-// Returns the far end.
-Descriptor open_line(Descriptor& near_end) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail(errno);
-  near_end = Descriptor(ends[0]);
-  return descriptor_for_child(ends[1]);
-}
-
 // Other threads of afresh may hold any lock, so the child must be async-signal-safe. Every signal
 // stays blocked in it.
 template <class Child>
 pid_t fork_afresh(const Child& child) {
   const BlockedSignals blocked;
   const pid_t pid = ::fork();
-  if (pid < 0) fail(errno);
+  if (pid < 0) fail_to_start(errno);
   if (pid > 0) return pid;
   ::prctl(PR_SET_DUMPABLE, 0);  // Our memory and environment hold model keys.
   restore_default_signals();
@@ -77,7 +63,7 @@ void serve(int line) noexcept {
 class Nursery {
  public:
   Nursery() {
-    const auto far_end = open_line(line_);
+    const auto far_end = socket_for_child(line_);
     pid_ = fork_afresh([&] { serve(far_end.get()); });
   }
   Nursery(const Nursery&) = delete;
@@ -94,7 +80,7 @@ class Nursery {
 
   // Empty if it has been killed.
   std::optional<pid_t> fork_keeper(Descriptor& line, const Confinement* inside) const {
-    const auto far_end = open_line(line);
+    const auto far_end = socket_for_child(line);
     auto passed = keeping::no_descriptors;
     passed[0] = far_end.get();
     Order order;
@@ -105,13 +91,13 @@ class Nursery {
     ::kill(pid_, SIGCONT);  // A command may have stopped it.
     pid_t keeper = 0;
     if (!keeping::send(line_.get(), order, passed) || !keeping::receive(line_.get(), keeper)) {
-      if (errno != EPIPE) fail(errno);
+      if (errno != EPIPE) fail_to_start(errno);
       return std::nullopt;
     }
     // QEMU, which runs containers of another architecture, has no CLONE_PARENT.
     if (keeper == -EINVAL)
       return fork_afresh([&] { keeping::become_keeper(far_end.get(), inside); });
-    if (keeper < 0) fail(-keeper);
+    if (keeper < 0) fail_to_start(-keeper);
     return keeper;
   }
 
@@ -143,7 +129,7 @@ pid_t fork_keeper(Descriptor& line, const Confinement* inside) {
   if (const auto keeper = opened().fork_keeper(line, inside)) return *keeper;
   current.reset();
   if (const auto keeper = opened().fork_keeper(line, inside)) return *keeper;
-  fail(EPIPE);
+  fail_to_start(EPIPE);
 }
 
 }  // namespace afresh::nursery
